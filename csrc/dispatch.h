@@ -1,0 +1,23 @@
+/* The hot loops, in the variant that suits this processor. */
+#ifndef LC_DISPATCH_H
+#define LC_DISPATCH_H
+
+#include "convolve.h"
+#include "sample.h"
+
+/* Every hot kernel. Its header declares the function type lc_<name>_fn. */
+#define LC_KERNELS(X, isa) \
+    X(convolve, isa)       \
+    X(sample, isa)         \
+    X(standardize, isa)
+
+#define LC_MEMBER(name, isa) lc_##name##_fn *name;
+typedef struct {
+    const char *name;
+    LC_KERNELS(LC_MEMBER, )
+} lc_kernels;
+
+/* The variants that this processor can run, fastest first. NULL past the last one. */
+const lc_kernels *lc_variant(int index);
+
+#endif

@@ -1,0 +1,34 @@
+/* What a hot loop needs to be compiled once for each instruction set. */
+#ifndef LC_ISA_H
+#define LC_ISA_H
+
+#define LC_PASTE_(a, b) lc_##a##_##b
+#define LC_PASTE(a, b) LC_PASTE_(a, b)
+
+/* The name under which this compilation defines a kernel, such as lc_sample_avx2. */
+#define LC_KERNEL(name) LC_PASTE(name, LC_ISA)
+
+#if defined(__GNUC__)
+#define LC_INLINE static inline __attribute__((always_inline))
+#define LC_UNROLL _Pragma("GCC unroll 16")
+#else
+#define LC_INLINE static __forceinline
+#define LC_UNROLL
+#endif
+
+/* lc_vector: as many floats as one register holds, at any alignment. */
+#if !defined(__GNUC__)
+#define LC_LANES 1
+typedef float lc_vector;
+#else
+#if defined(__AVX512F__)
+#define LC_LANES 16
+#elif defined(__AVX2__)
+#define LC_LANES 8
+#else
+#define LC_LANES 4
+#endif
+typedef float lc_vector __attribute__((vector_size(4 * LC_LANES), aligned(4), may_alias));
+#endif
+
+#endif

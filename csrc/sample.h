@@ -1,0 +1,33 @@
+/* Cut a small window out of a picture, at a cost that does not depend on the picture's size. */
+#ifndef LC_SAMPLE_H
+#define LC_SAMPLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* 8-bit samples, at least 2x2 and under 2 GiB, with one channel or three interleaved. */
+typedef struct {
+    const uint8_t *data;
+    int width, height, channels;
+    int32_t row_stride;
+    double from_picture[6]; /* 2x3, row-major: picture x, y to this plane's x, y */
+} lc_plane;
+
+/* Planes with up to three channels in all. `color` (3x4) maps them, and a 1, to RGB. */
+typedef struct {
+    lc_plane planes[3];
+    int plane_count;
+    float color[12];
+} lc_picture;
+
+/* Fill `out` (height rows of width RGB floats in 0-255, `out_stride` floats apart).
+ * `warp` (2x3) maps window x, y to picture x, y; pixel centres are at integers in both.
+ * A window pixel is the mean of up to 3x3 bilinear taps, more the larger it is. The picture's
+ * border repeats outward. Any `warp` is safe, NaN included. */
+typedef void lc_sample_fn(const lc_picture *picture, const double warp[6], int width, int height,
+                          float *out, ptrdiff_t out_stride);
+
+/* Give each channel of such a window mean 0, and divide by (standard deviation + 4). */
+typedef void lc_standardize_fn(float *window, int width, int height, ptrdiff_t stride);
+
+#endif

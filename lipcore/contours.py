@@ -1,0 +1,113 @@
+"""Lip contours: 32 points, from the left corner along the upper edge and back along the lower."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lipcore.kernels import _native
+
+Points = NDArray[np.floating[Any]]
+
+POINTS = 32
+LEFT, TOP, RIGHT, BOTTOM = 0, 8, 16, 24
+ARC = RIGHT + 1
+UPPER = np.arange(ARC)
+"""Indices of the upper arc, from the left corner to the right."""
+LOWER = -UPPER % POINTS
+"""Indices of the lower arc, from the left corner to the right."""
+MIRRORED = (RIGHT - np.arange(POINTS)) % POINTS
+"""The order that makes a contour of a mirrored picture start on the left again."""
+
+_SUBDIVISIONS = 4
+
+
+def from_arcs(upper: ArrayLike, lower: ArrayLike) -> NDArray[np.float32]:
+    """A contour through two arcs of any number of points, each from the left corner to the right.
+
+    A cubic spline runs along each arc, and the contour's points are evenly spaced on it.
+    """
+    contour = np.empty((POINTS, 2), np.float32)
+    contour[LOWER], contour[UPPER] = (evenly_spaced(spline(arc), ARC) for arc in (lower, upper))
+    return contour
+
+
+def spline(arc: ArrayLike, count: int = 129) -> Points:
+    """Points on the natural cubic spline through an arc, parameterized by chord length."""
+    points = np.asarray(arc, np.float64)
+    knots = _lengths(points)
+    distinct = np.diff(knots, prepend=-1) > 1e-6 * knots[-1]
+    if distinct.sum() < 2:
+        return np.repeat(points[:1], count, axis=0)
+    return _spline_matrix(knots[distinct], np.linspace(0, knots[-1], count)) @ points[distinct]
+
+
+def evenly_spaced(line: Points, count: int) -> Points:
+    """Points at equal distances along a polyline, with both its ends."""
+    lengths = _lengths(line)
+    steps = np.linspace(0, lengths[-1], count)
+    return np.stack([np.interp(steps, lengths, axis) for axis in line.T], axis=1)
+
+
+def smooth_arcs(contour: Points) -> tuple[Points, Points]:
+    """The upper and lower arcs as fine polylines on their splines, both from left to right."""
+    return _subdivision() @ contour[UPPER], _subdivision() @ contour[LOWER]
+
+
+def outline(contour: Points) -> Points:
+    """The contour as a fine closed polygon."""
+    upper, lower = smooth_arcs(contour)
+    return np.concatenate([upper, lower[-2:0:-1]])
+
+
+def normals(contours: Points) -> Points:
+    """Unit vectors that point out of (..., 32, 2) contours."""
+    along = np.roll(contours, -1, axis=-2) - np.roll(contours, 1, axis=-2)
+    outward = along[..., ::-1] * (1, -1)
+    # The two neighbors of a corner may coincide, so a corner points away from the other one.
+    outward[..., LEFT, :] = contours[..., LEFT, :] - contours[..., RIGHT, :]
+    outward[..., RIGHT, :] = -outward[..., LEFT, :]
+    return outward / np.maximum(np.linalg.norm(outward, axis=-1, keepdims=True), 1e-9)
+
+
+def area(polygons: Points) -> NDArray[np.float64]:
+    """Signed areas of (..., N, 2) polygons, positive when clockwise on the screen."""
+    x, y = np.moveaxis(polygons.astype(np.float64) - polygons[..., :1, :], -1, 0)
+    return (x * np.roll(y, -1, axis=-1) - y * np.roll(x, -1, axis=-1)).sum(axis=-1) / 2
+
+
+def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
+    """The share of each pixel of an (H, W) picture that a clockwise polygon covers."""
+    result = np.zeros(shape, np.float32)
+    limit = np.array(shape[::-1])
+    x0, y0 = np.clip(np.floor(polygon.min(axis=0)), 0, limit).astype(int)
+    x1, y1 = np.clip(np.ceil(polygon.max(axis=0)) + 1, 0, limit).astype(int)
+    # Rounding makes pixels that are wholly inside or outside exactly 1 or 0.
+    shares = _native.fill(polygon - np.array([x0, y0]), x1 - x0, y1 - y0).round(6)
+    result[y0:y1, x0:x1] = shares.clip(0, 1)
+    return result
+
+
+def _lengths(line: Points) -> Points:
+    return np.r_[0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()]
+
+
+@cache
+def _subdivision() -> Points:
+    return _spline_matrix(np.arange(float(ARC)), np.linspace(0, RIGHT, RIGHT * _SUBDIVISIONS + 1))
+
+
+def _spline_matrix(knots: Points, at: Points) -> Points:
+    """The linear map from values at the knots to the natural cubic spline's values ``at``.
+
+    That spline is a line plus a sum of |t - knot|^3 terms. Solving for it here keeps
+    scipy.interpolate, whose import takes longer than all of lipcore's, off the inference path.
+    """
+
+    def basis(t: Points) -> Points:
+        return np.c_[np.abs((t[:, None] - knots) / knots[-1]) ** 3, np.ones(len(t)), t / knots[-1]]
+
+    fit = basis(knots)
+    system = np.r_[fit, np.c_[fit[:, -2:].T, np.zeros((2, 2))]]
+    return basis(at) @ np.linalg.inv(system)[:, : len(knots)]

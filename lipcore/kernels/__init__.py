@@ -1,0 +1,22 @@
+"""The C kernels, on any NumPy arrays. Inputs are never changed, and the GIL is released.
+
+The fastest variant that the processor can run is chosen on import. The environment variable
+``LIPCORE_ISA`` (``baseline``, ``avx2`` or ``avx512``) forces one.
+"""
+
+import os
+
+try:
+    from lipcore.kernels._native import instruction_set, instruction_sets, use_instruction_set
+except ModuleNotFoundError as error:
+    if error.name != "lipcore.kernels._native":
+        raise
+    raise ImportError(
+        "lipcore was imported from its source folder, which has no compiled kernels. "
+        "Start Python from another folder, or with `python -P`, to get the installed package."
+    ) from None
+
+if forced := os.environ.get("LIPCORE_ISA"):
+    use_instruction_set(forced)
+
+__all__ = ["instruction_set", "instruction_sets"]

@@ -1,0 +1,35 @@
+cdef extern from "dispatch.h" nogil:
+    # Each .pxi declares the members that it calls, as "hot-><name>".
+    ctypedef struct lc_kernels:
+        const char *name
+    const lc_kernels *lc_variant(int index)
+
+cdef extern from *:
+    """
+    static const lc_kernels *hot;
+    """
+    const lc_kernels *hot
+
+hot = lc_variant(0)
+
+
+def instruction_sets():
+    """The variants of the kernels that this processor can run, fastest first."""
+    names = []
+    while lc_variant(len(names)) != NULL:
+        names.append(lc_variant(len(names)).name.decode())
+    return tuple(names)
+
+
+def instruction_set():
+    """The variant in use."""
+    return hot.name.decode()
+
+
+def use_instruction_set(name):
+    """Switch the whole process to one of ``instruction_sets()``."""
+    global hot
+    names = instruction_sets()
+    if name not in names:
+        raise ValueError(f"instruction set {name!r} is not one of this processor's: {names}")
+    hot = lc_variant(names.index(name))

@@ -1,0 +1,16 @@
+cdef extern from "fill.h" nogil:
+    void lc_fill(const double *points, ptrdiff_t count, int width, int height, double *out)
+
+
+def fill(polygon, int width, int height):
+    """The signed share of each pixel inside an (N, 2) polygon, positive when clockwise."""
+    polygon = np.ascontiguousarray(polygon, np.float64)
+    if polygon.ndim != 2 or polygon.shape[1] != 2 or not (np.abs(polygon) < 1e9).all():
+        raise ValueError("a polygon is an (N, 2) array of finite coordinates")
+    result = np.zeros((height, width))
+    cdef const double[:, ::1] points = polygon
+    cdef double[:, ::1] out = result
+    if result.size and polygon.size:
+        with nogil:
+            lc_fill(&points[0, 0], points.shape[0], width, height, &out[0, 0])
+    return result

@@ -1,0 +1,7 @@
+py.extension_module(
+  '_native',
+  'bridge/_native.pyx',
+  dependencies: csrc,
+  install: true,
+  subdir: 'lipcore/kernels',
+)

@@ -1,0 +1,144 @@
+"""The bank of mouths, and of things that are not mouths."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from rich.progress import track
+from sklearn.linear_model import Ridge
+
+from lipcore import contours
+from lipcore.contours import BOTTOM, LOWER, MIRRORED, TOP, UPPER, Points
+from lipcore.training import banks, datasets, labels
+from lipcore.training.labels import LabelledFace
+from lipcore.windows import Window, as_complex, as_points, mouth_window
+
+CROP = 168, 144
+MOUTH_SIZE = 60
+"""A mouth's size in its crop, in pixels."""
+
+SHUT_GAP = 0.018
+"""Labels leave a gap between shut lips: up to this share of the mouth's size."""
+
+_SMALLEST_MOUTH = 22  # pixels; below it MediaPipe's labels are mostly its prior
+_NO_LIPS = np.full((2, contours.POINTS, 2), np.nan, np.float32)
+
+
+class Calibration:
+    """A linear map from MediaPipe's lips to people's: it draws them too high and too narrow."""
+
+    def __init__(self, faces: Sequence[LabelledFace]) -> None:
+        pairs = [
+            (face.model_lips, face.people_lips)
+            for face in faces
+            if face.model_lips is not None and face.people_lips is not None
+            if not face.photo.held_out and face.photo.dataset != "muct"
+        ]
+        shapes = np.array([as_points(self._local(model)[1](np.stack([model, people]))) for model, people in pairs])
+        shapes = np.r_[shapes, shapes[:, :, :, MIRRORED] * (-1, 1)].reshape(2 * len(pairs), 2, -1)
+        errors = shapes[:, 1] - shapes[:, 0]
+        weights = 1 / np.maximum(np.abs(errors).mean(axis=1), 0.02)
+        self._ridge = Ridge(alpha=1).fit(shapes[:, 0], errors, weights / weights.mean())
+
+    def __call__(self, lips: Points) -> Points:
+        window, to_local = self._local(lips)
+        shape = as_points(to_local(lips)).ravel()
+        change = (self._ridge.coef_ @ shape + self._ridge.intercept_).reshape(lips.shape)
+        # The gap stays MediaPipe's: HELEN's labellers leave one between shut lips.
+        change[1, UPPER] = change[1, LOWER] = (change[1, UPPER] + change[1, LOWER]) / 2
+        return lips + as_points(as_complex(change) * window.axis)
+
+    @staticmethod
+    def _local(lips: Points) -> tuple[Window, Any]:
+        window = mouth_window(as_complex(lips[0]))
+        return window, lambda points: (as_complex(points) - window.center) / window.axis
+
+
+def gap(lips: Points) -> float:
+    """The distance between the middles of the inner arcs, in mouth sizes; negative if they cross."""
+    outer, inner = as_complex(lips)
+    return float(((inner[BOTTOM] - inner[TOP]) / mouth_window(outer).axis).imag)
+
+
+def shut(lips: Points) -> Points:
+    """The same lips with their inner arcs joined."""
+    lips = lips.copy()
+    lips[1, UPPER] = lips[1, LOWER] = (lips[1, UPPER] + lips[1, LOWER]) / 2
+    return lips
+
+
+def best_lips(face: LabelledFace, calibration: Calibration) -> Points | None:
+    """People's lips where there are any, or else the calibrated teacher's."""
+    model = None if face.model_lips is None else calibration(face.model_lips)
+    lips = face.people_lips
+    if lips is None:
+        lips = model if face.score > labels.SURE_FACE else None
+    elif face.photo.dataset == "muct":  # 12 outer points, and only a rough inner contour
+        lips = None if model is None else np.stack([(lips[0] + model[0]) / 2, model[1]])
+    if lips is None:
+        return None
+    gaps = [gap(each) for each in (lips, model) if each is not None]
+    return shut(lips) if np.mean(gaps) < SHUT_GAP else lips
+
+
+def read_rgb(path: Path) -> NDArray[np.uint8]:
+    """A training picture."""
+    with Image.open(path) as image:
+        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+
+
+def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], dict[str, Any]]]:
+    """Crops for ``Bank.write``. ``lips`` is NaN in those that hold no mouth."""
+    rng = np.random.default_rng(0)
+    photos = list(labels.faces_by_photo(root, sets))
+    calibration = Calibration([face for _, faces in photos for face in faces])
+    for photo, faces in track(photos, "mouths"):
+        rgb = read_rgb(photo.path)
+        found = [(face, best_lips(face, calibration)) for face in faces]
+        wanted = [
+            (_group(face), mouth_window(as_complex(lips[0])), lips)
+            for face, lips in found
+            if lips is not None and np.ptp(lips[0], axis=0).max() > _SMALLEST_MOUTH
+        ]
+        wanted += [("nothing", at, _NO_LIPS) for at in _elsewhere(photo, faces, rgb.shape, rng)]
+        for group, (center, axis), lips in wanted:
+            crop, to_crop = banks.cut(rgb, center, axis / MOUTH_SIZE, CROP)
+            wide_open = gap(lips) > 0.25 if group != "nothing" else False
+            yield crop, {
+                "lips": banks.transform(lips, to_crop),
+                "group": group,
+                "weight": 3.0 if wide_open else 1.0,
+                "held_out": photo.held_out,
+                "name": f"{photo.dataset}/{photo.name}",
+                "size": abs(axis),
+            }
+
+
+def _group(face: LabelledFace) -> str:
+    dataset = face.photo.dataset
+    if face.people_lips is not None:
+        return "studio" if dataset in ("london", "canada") else dataset
+    return "clips" if dataset in datasets.CLIP_SETS else dataset if dataset == "fairface" else "other"
+
+
+def _elsewhere(
+    photo: datasets.Photo,
+    faces: list[LabelledFace],
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+) -> Iterator[Window]:
+    """Windows away from every mouth: on backgrounds, and on the other parts of faces."""
+    candidates = []
+    if photo.dataset in datasets.BACKGROUND_SETS:
+        for _ in range(8):
+            center = complex(*rng.uniform(0.15, 0.85, 2) * shape[1::-1])
+            candidates.append(Window(center, min(shape[:2]) * rng.uniform(0.1, 0.5)))
+    elif faces and rng.random() < (0.2 if photo.dataset in ("fairface", *datasets.CLIP_SETS) else 1):
+        size = float(faces[0].box[2] - faces[0].box[0]) * rng.uniform(0.25, 0.5)
+        center = as_complex(faces[0].points)[rng.integers(5)] + size * complex(*rng.normal(0, 0.5, 2))
+        candidates.append(Window(center, size))
+    mouths = np.array([as_complex(face.points)[3:].mean() for face in faces])
+    return (at for at in candidates if (np.abs(mouths - at.center) > 0.9 * abs(at.axis)).all())
