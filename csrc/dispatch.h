@@ -3,13 +3,22 @@
 #define LC_DISPATCH_H
 
 #include "convolve.h"
+#include "gmm.h"
+#include "level_set.h"
+#include "resample.h"
 #include "sample.h"
+#include "switching.h"
 
 /* Every hot kernel. Its header declares the function type lc_<name>_fn. */
 #define LC_KERNELS(X, isa) \
     X(convolve, isa)       \
+    X(gmm, isa)            \
+    X(level_set, isa)      \
+    X(normalize, isa)      \
+    X(resample, isa)       \
     X(sample, isa)         \
-    X(standardize, isa)
+    X(standardize, isa)    \
+    X(switching, isa)
 
 #define LC_MEMBER(name, isa) lc_##name##_fn *name;
 typedef struct {

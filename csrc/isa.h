@@ -11,9 +11,11 @@
 #if defined(__GNUC__)
 #define LC_INLINE static inline __attribute__((always_inline))
 #define LC_UNROLL _Pragma("GCC unroll 16")
+#define LC_KEEP_LOOP _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes */
 #else
 #define LC_INLINE static __forceinline
 #define LC_UNROLL
+#define LC_KEEP_LOOP
 #endif
 
 /* lc_vector: as many floats as one register holds, at any alignment. */

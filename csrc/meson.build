@@ -3,11 +3,16 @@ cc = meson.get_compiler('c')
 # Each of these is compiled once for every instruction set.
 hot_sources = files(
   'convolve.c',
+  'gmm.c',
+  'level_set.c',
+  'resample.c',
   'sample.c',
+  'switching.c',
 )
 
 # These are compiled once.
 plain_sources = files(
+  'arcs.c',
   'dispatch.c',
   'fill.c',
 )

@@ -1,0 +1,23 @@
+"""Find lips in photos and track them in video."""
+
+from lipcore import kernels
+from lipcore.errors import BrokenVideoError, InputError
+from lipcore.lips import Face, Lips
+from lipcore.segmentation import segment, segment_all
+from lipcore.settings import NetworkSettings
+from lipcore.tracking.tracker import Tracker, track
+from lipcore.tracks import Track
+
+__all__ = [
+    "BrokenVideoError",
+    "Face",
+    "InputError",
+    "Lips",
+    "NetworkSettings",
+    "Track",
+    "Tracker",
+    "kernels",
+    "segment",
+    "segment_all",
+    "track",
+]

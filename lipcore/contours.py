@@ -77,16 +77,28 @@ def area(polygons: Points) -> NDArray[np.float64]:
     return (x * np.roll(y, -1, axis=-1) - y * np.roll(x, -1, axis=-1)).sum(axis=-1) / 2
 
 
+def enclosed_area(contours: Points) -> NDArray[np.float64]:
+    """The areas inside the splines of (..., 32, 2) contours."""
+    x, y = np.moveaxis(contours - contours[..., :1, :], -1, 0)
+    return np.einsum("...i,...i", x, np.einsum("ij,...j", _area_form(), y))
+
+
 def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
     """The share of each pixel of an (H, W) picture that a clockwise polygon covers."""
     result = np.zeros(shape, np.float32)
-    limit = np.array(shape[::-1])
-    x0, y0 = np.clip(np.floor(polygon.min(axis=0)), 0, limit).astype(int)
-    x1, y1 = np.clip(np.ceil(polygon.max(axis=0)) + 1, 0, limit).astype(int)
+    origin, region, (height, width) = bounds(polygon, shape)
     # Rounding makes pixels that are wholly inside or outside exactly 1 or 0.
-    shares = _native.fill(polygon - np.array([x0, y0]), x1 - x0, y1 - y0).round(6)
-    result[y0:y1, x0:x1] = shares.clip(0, 1)
+    result[region] = _native.fill(polygon - origin, width, height).round(6).clip(0, 1)
     return result
+
+
+def bounds(
+    points: Points, shape: tuple[int, int], margin: int = 0
+) -> tuple[Points, tuple[slice, slice], tuple[int, int]]:
+    """The part of an (H, W) picture around some points: its x, y origin, its index, its shape."""
+    corners = np.floor(points.min(axis=0)) - margin, np.ceil(points.max(axis=0)) + 1 + margin
+    (x0, y0), (x1, y1) = np.clip(corners, 0, shape[::-1]).astype(int).tolist()
+    return np.array([x0, y0], float), (slice(y0, y1), slice(x0, x1)), (y1 - y0, x1 - x0)
 
 
 def _lengths(line: Points) -> Points:
@@ -96,6 +108,14 @@ def _lengths(line: Points) -> Points:
 @cache
 def _subdivision() -> Points:
     return _spline_matrix(np.arange(float(ARC)), np.linspace(0, RIGHT, RIGHT * _SUBDIVISIONS + 1))
+
+
+@cache
+def _area_form() -> Points:
+    """The matrix A for which the area of an ``outline`` is x A y."""
+    fine = outline(np.eye(POINTS))
+    half = fine.T @ np.roll(fine, -1, axis=0)
+    return (half - half.T) / 2
 
 
 def _spline_matrix(knots: Points, at: Points) -> Points:

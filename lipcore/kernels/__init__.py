@@ -16,7 +16,18 @@ except ModuleNotFoundError as error:
         "Start Python from another folder, or with `python -P`, to get the installed package."
     ) from None
 
+from lipcore.kernels.gmm import gmm_log_likelihood
+from lipcore.kernels.level_set import evolve_level_set
+from lipcore.kernels.resampling import effective_sample_size, resample
+
 if forced := os.environ.get("LIPCORE_ISA"):
     use_instruction_set(forced)
 
-__all__ = ["instruction_set", "instruction_sets"]
+__all__ = [
+    "effective_sample_size",
+    "evolve_level_set",
+    "gmm_log_likelihood",
+    "instruction_set",
+    "instruction_sets",
+    "resample",
+]

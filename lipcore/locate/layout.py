@@ -12,3 +12,4 @@ SMALLEST, LARGEST = 14, 66
 # x, y of the box's center, the eyes, the nose tip and the mouth corners, all in window axes.
 FACE_SIDE = 40
 FACE_SPAN = 1.3
+FACE_OUTPUTS = 15

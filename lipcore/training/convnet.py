@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,9 @@ class ConvNet(nn.Module):
         for index, layer in enumerate(layers):
             last = index == len(layers) - 1
             pad = int(layer.kernel == 3)  # a pair, even (3, 3), is a dense layer
-            conv = nn.Conv2d(widths[-layer.source], layer.outputs, layer.kernel, layer.stride, pad, bias=last)
+            conv = nn.Conv2d(
+                widths[-layer.source], layer.outputs, layer.kernel, layer.stride, pad, bias=last
+            )
             norm = nn.Identity() if last else nn.BatchNorm2d(layer.outputs)
             if last:
                 nn.init.normal_(conv.weight, 0, 0.005)
@@ -99,11 +101,13 @@ def fit(
     losses: Iterable[torch.Tensor],
     steps: int,
     rate: float,
-    report: Callable[[], object] = lambda: None,
-    muon: bool = True,
 ) -> None:
-    """Take a step on each of the losses. ``report`` is called ten times, in evaluation mode."""
-    hidden = [block[0].weight for block in network.blocks[1:-1]] if muon else []
+    """Take a step on each of the losses.
+
+    The hidden layers take orthogonalized steps (the Muon optimizer), which reach a lower error
+    than Adam's in the same time; the first and last layers and the norms take Adam's.
+    """
+    hidden = [block[0].weight for block in network.blocks[1:-1]]
     rest = [p for p in network.parameters() if all(p is not h for h in hidden)]
     adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     momenta = [torch.zeros_like(weight) for weight in hidden]
@@ -122,9 +126,4 @@ def fit(
                 weight.mul_(1 - 0.05 * pace)
                 scale = 0.2 * math.sqrt(max(flat.shape))
                 weight.sub_(flat.reshape(update.shape).permute(0, 3, 1, 2), alpha=pace * scale)
-        if (step + 1) % max(steps // 10, 1) == 0:
-            network.eval()
-            with torch.no_grad():
-                report()
-            network.train()
     network.eval()

@@ -74,7 +74,9 @@ class Degrader:
         along = np.array([np.cos(angle), np.sin(angle)])
         if kind < 0.55:
             axes = radius * rng.uniform(0.6, 1.4, 2)
-            cv2.ellipse(cover, (center.tolist(), (2 * axes).tolist(), np.degrees(angle)), (255,), -1)
+            cv2.ellipse(
+                cover, (center.tolist(), (2 * axes).tolist(), np.degrees(angle)), (255,), -1
+            )
         else:
             count = 1 if kind < 0.75 else int(rng.integers(2, 5))
             thickness = max(1, int(radius * rng.uniform(0.15, 0.7)))

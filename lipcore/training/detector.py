@@ -13,7 +13,7 @@ from lipcore.training import convnet, mouths, scenes
 from lipcore.training.banks import Bank
 from lipcore.training.convnet import Conv, ConvNet
 from lipcore.training.degrade import Degrader, Pixels
-from lipcore.windows import Window, as_points
+from lipcore.windows import Window, as_points, face_window
 
 PROPOSAL_LAYERS = (
     Conv(16, stride=2),
@@ -34,7 +34,7 @@ FACE_LAYERS = (
     Conv(48, skip=1),
     Conv(64, stride=2),
     Conv(96, (3, 3)),
-    Conv(15, 1),
+    Conv(layout.FACE_OUTPUTS, 1),
 )
 
 _BATCH = 96
@@ -109,14 +109,19 @@ def train_proposals(faces: Bank, close_ups: Bank, steps: int, rng: np.random.Gen
         mouth_rows = close_ups.draw(_ONLY_MOUTHS, steps * mouth_count, rng).reshape(steps, -1)
         for some_scenes, some_mouths in zip(scene_rows, mouth_rows, strict=True):
             targets = np.zeros((_BATCH, *_CELLS.shape, 2, layout.PROPOSAL), np.float32)
-            pixels = [*map(scene, some_scenes, targets), *map(close_up, some_mouths, targets[-mouth_count:])]
+            pixels = [
+                *map(scene, some_scenes, targets),
+                *map(close_up, some_mouths, targets[-mouth_count:]),
+            ]
             target = torch.from_numpy(targets)
             output = network(torch.from_numpy(np.stack(pixels)).float()).reshape(target.shape)
             positive, known = target[..., 0] == 1, target[..., 0] != _IGNORED
             errors = functional.binary_cross_entropy_with_logits(
                 output[..., 0], positive.float(), reduction="none"
             )
-            misplacement = (output[positive] - target[positive])[:, 1:].abs() * torch.tensor([0.5, 0.5, 2, 2])
+            misplacement = (output[positive] - target[positive])[:, 1:].abs() * torch.tensor(
+                [0.5, 0.5, 2, 2]
+            )
             yield (errors[known].sum() + misplacement.sum()) / positive.sum()
 
     convnet.fit(network, losses(), steps, 4e-3)
@@ -150,11 +155,11 @@ def train_faces(
     middle = complex(side - 1, side - 1) / 2
 
     def example(row: int, mouth_row: int) -> tuple[Pixels, list[float]]:
-        no_face = [0.0] * 15
+        no_face = [0.0] * layout.FACE_OUTPUTS
         spread = 0.04 if rng.random() < 0.55 else 0.12
         if faces.table["group"][row] != "elsewhere":
             points = faces.table["points"][row, 0].view(np.complex64)[:, 0]
-            center, axis = scenes.face_window(points.item(0), scenes.FACE_SIZE, points[1:])
+            center, axis = face_window(points.item(0), scenes.FACE_SIZE, points[1:])
         elif (kind := rng.random()) < 0.6 and mistakes:
             row, (center, axis) = mistakes[rng.integers(len(mistakes))]
         elif kind < 0.85:
@@ -162,7 +167,10 @@ def train_faces(
         else:
             at = Window(_MOUTH_MIDDLE + _scatter(rng, 15), rng.uniform(50, 130) * _roll(rng))
             return _close_up(close_ups.crops[mouth_row], at, side, views.degrader), no_face
-        at = Window(center + axis * _scatter(rng, spread), axis * cmath.exp(_scatter(rng, 1.5 * spread)) * span)
+        at = Window(
+            center + axis * _scatter(rng, spread),
+            axis * cmath.exp(_scatter(rng, 1.5 * spread)) * span,
+        )
         rgb, seen = views.view(row, at)
         for face in seen:
             size = abs(face.window.axis) * span / side

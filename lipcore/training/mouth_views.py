@@ -7,52 +7,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.contours import MIRRORED, Points
+from lipcore.kernels import _native
+from lipcore.observe import layout
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader, Pixels
 
-SPAN = 1.5
-
 
 class MouthViews:
-    """Draws windows of ``width`` x ``height`` pixels, with their lips in window axes."""
+    """Draws windows for the lip network, with their lips in window axes."""
 
-    def __init__(self, bank: Bank, width: int, height: int, rng: np.random.Generator) -> None:
+    def __init__(self, bank: Bank, rng: np.random.Generator) -> None:
+        width, height = layout.WIDTH, layout.HEIGHT
         self._bank, self._rng = bank, rng
         self._degrader = Degrader(width, height, rng)
         self._middle = np.array([width - 1, height - 1]) / 2
-        self._pixels_per_axis = width / SPAN
+        self._pixels_per_axis = width / layout.SPAN
         self._xs, self._ys = (
             ((np.arange(count) - (count - 1) / 2) / self._pixels_per_axis).astype(np.float32)
             for count in (width, height)
         )
-        self._textures = np.flatnonzero((bank.table["group"] == "nothing") & ~bank.table["held_out"])
+        self._textures = np.flatnonzero(
+            (bank.table["group"] == "nothing") & ~bank.table["held_out"]
+        )
 
-    def view(self, row: int, clean: bool = False) -> tuple[Pixels, Points, float]:
+    def view(self, row: int) -> tuple[Pixels, Points, float]:
         """The pixels, the lips (NaN if none) and the share of them that can be seen."""
         rng = self._rng
-        rgb, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row], clean)
+        rgb, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
         visible = float(np.isfinite(lips[0, 0, 0]))
-        if clean:
-            return rgb, lips, visible
-        if visible and rng.random() < 0.16 and len(self._textures):
+        if visible and rng.random() < 0.12:
+            rgb = self._paint(rgb, lips * self._pixels_per_axis + self._middle)
+        if visible and rng.random() < 0.18 and len(self._textures):
             at = lips[0] * self._pixels_per_axis + self._middle
             center = at.mean(axis=0) + rng.normal(0, 0.3 * self._pixels_per_axis, 2)
-            radius = self._pixels_per_axis * np.exp(rng.uniform(-2, 0.2))
+            radius = self._pixels_per_axis * np.exp(rng.uniform(-2, 0.4))
             texture = self._bank.crops[self._textures[rng.integers(len(self._textures))]]
             rgb, cover = self._degrader.occlude(rgb, texture, center, radius)
             x, y = np.clip(at + 0.5, 0, 2 * self._middle).astype(int).T
             visible = 1 - float(cover[y, x].mean())
         return self._degrader.camera(rgb), lips, visible
 
-    def _warp(self, crop: Pixels, lips: Points, clean: bool) -> tuple[Pixels, NDArray[Any]]:
+    def _paint(self, rgb: Pixels, lips: Points) -> Pixels:
+        """Tint the lips. Unlike a labeller's guess, the edge that this makes is exactly the label."""
+        rng, (height, width) = self._rng, rgb.shape[:2]
+        outer, inner = (_native.fill(contour, width, height) for contour in lips)
+        alpha = (outer - inner).clip(0, 1).astype(np.float32)
+        green = rng.uniform(0.4, 0.95)
+        tint = np.diag([rng.uniform(green, 1.15), green, green * rng.uniform(0.9, 1.2)])
+        return cv2.blendLinear(cv2.transform(rgb, tint), rgb, alpha, 1 - alpha)
+
+    def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, NDArray[Any]]:
         rng = self._rng
         chance = rng.random(5).tolist()
         # Most windows come from the last estimate. The rest come from a detection or a jump.
-        spread = 0.0 if clean else 1.0 if chance[0] < 0.72 else 3.0
+        spread = 1.0 if chance[0] < 0.72 else 3.0
         angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
-        stretch, shear = (0, 0) if clean else rng.normal(0, (0.09, 0.06))
-        side = -1 if chance[1] < 0.5 and not clean else 1
+        stretch, shear = rng.normal(0, (0.09, 0.06))
+        side = -1 if chance[1] < 0.5 else 1
         cos, sin = np.cos(angle), np.sin(angle)
         linear = np.array([[side * cos, shear - side * sin], [sin, cos * np.exp(stretch)]])
         linear *= mouths.MOUTH_SIZE * np.exp(zoom)
@@ -60,10 +72,10 @@ class MouthViews:
         lips = ((lips[:, MIRRORED] if side < 0 else lips) - origin) @ np.linalg.inv(linear).T
 
         xs, ys, bend = self._xs, self._ys, np.float32(0)
-        if chance[2] < 0.08 and not clean:  # the frame ends inside the window
+        if chance[2] < 0.08:  # the frame ends inside the window
             xs = xs.clip(*(rng.uniform(0.5, 0.9, 2) * (-1, 1)).tolist())
             ys = ys.clip(*(rng.uniform(0.25, 0.7, 2) * (-1, 1)).tolist())
-        if chance[3] < 0.5 and not clean:  # thicker or thinner lips, and a smile or a pout
+        if chance[3] < 0.5:  # thicker or thinner lips, and a smile or a pout
             knots = np.linspace(-1.5, 1.5, 21)
             moved = np.exp(rng.normal(0, 0.22, 21)).cumsum() * 0.147
             moved -= moved[10]

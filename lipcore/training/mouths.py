@@ -37,7 +37,9 @@ class Calibration:
             if face.model_lips is not None and face.people_lips is not None
             if not face.photo.held_out and face.photo.dataset != "muct"
         ]
-        shapes = np.array([as_points(self._local(model)[1](np.stack([model, people]))) for model, people in pairs])
+        shapes = np.array(
+            [as_points(self._local(model)[1](np.stack([model, people]))) for model, people in pairs]
+        )
         shapes = np.r_[shapes, shapes[:, :, :, MIRRORED] * (-1, 1)].reshape(2 * len(pairs), 2, -1)
         errors = shapes[:, 1] - shapes[:, 0]
         weights = 1 / np.maximum(np.abs(errors).mean(axis=1), 0.02)
@@ -107,21 +109,26 @@ def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], d
         for group, (center, axis), lips in wanted:
             crop, to_crop = banks.cut(rgb, center, axis / MOUTH_SIZE, CROP)
             wide_open = gap(lips) > 0.25 if group != "nothing" else False
-            yield crop, {
-                "lips": banks.transform(lips, to_crop),
-                "group": group,
-                "weight": 3.0 if wide_open else 1.0,
-                "held_out": photo.held_out,
-                "name": f"{photo.dataset}/{photo.name}",
-                "size": abs(axis),
-            }
+            yield (
+                crop,
+                {
+                    "lips": banks.transform(lips, to_crop),
+                    "group": group,
+                    "weight": 3.0 if wide_open else 1.0,
+                    "held_out": photo.held_out,
+                    "name": f"{photo.dataset}/{photo.name}",
+                    "size": abs(axis),
+                },
+            )
 
 
 def _group(face: LabelledFace) -> str:
     dataset = face.photo.dataset
     if face.people_lips is not None:
         return "studio" if dataset in ("london", "canada") else dataset
-    return "clips" if dataset in datasets.CLIP_SETS else dataset if dataset == "fairface" else "other"
+    return (
+        "clips" if dataset in datasets.CLIP_SETS else dataset if dataset == "fairface" else "other"
+    )
 
 
 def _elsewhere(
@@ -136,9 +143,13 @@ def _elsewhere(
         for _ in range(8):
             center = complex(*rng.uniform(0.15, 0.85, 2) * shape[1::-1])
             candidates.append(Window(center, min(shape[:2]) * rng.uniform(0.1, 0.5)))
-    elif faces and rng.random() < (0.2 if photo.dataset in ("fairface", *datasets.CLIP_SETS) else 1):
+    elif faces and rng.random() < (
+        0.2 if photo.dataset in ("fairface", *datasets.CLIP_SETS) else 1
+    ):
         size = float(faces[0].box[2] - faces[0].box[0]) * rng.uniform(0.25, 0.5)
-        center = as_complex(faces[0].points)[rng.integers(5)] + size * complex(*rng.normal(0, 0.5, 2))
+        center = as_complex(faces[0].points)[rng.integers(5)] + size * complex(
+            *rng.normal(0, 0.5, 2)
+        )
         candidates.append(Window(center, size))
     mouths = np.array([as_complex(face.points)[3:].mean() for face in faces])
     return (at for at in candidates if (np.abs(mouths - at.center) > 0.9 * abs(at.axis)).all())

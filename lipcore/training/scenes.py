@@ -100,7 +100,9 @@ class SceneViews:
             cv2.fillConvexPoly(mask, corners.round().astype(np.int32), (1,))
             alpha = cv2.blur(mask, (3, 3))
             crop = background[: side * rng.integers(1, 3)]
-            rgb = cv2.blendLinear(rgb, cv2.resize(crop[:, : len(crop)], (side, side)), alpha, 1 - alpha)
+            rgb = cv2.blendLinear(
+                rgb, cv2.resize(crop[:, : len(crop)], (side, side)), alpha, 1 - alpha
+            )
 
         present = table["scores"][row] > 0
         points = as_complex(banks.transform(table["points"][row][present], to_view))
@@ -119,7 +121,9 @@ class SceneViews:
             center, axis = faces[0].window
             center += axis * complex(rng.normal(0, 0.2), rng.normal(0.3, 0.2))
             radius = abs(axis) * rng.uniform(0.1, 0.35)
-            rgb, _ = self.degrader.occlude(rgb, background, np.array([center.real, center.imag]), radius)
+            rgb, _ = self.degrader.occlude(
+                rgb, background, np.array([center.real, center.imag]), radius
+            )
         return self.degrader.camera(rgb, coarsest=0.5), faces
 
 

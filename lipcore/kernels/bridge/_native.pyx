@@ -2,11 +2,15 @@
 """The bridge to csrc/: check sizes, allocate, release the GIL."""
 
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free, malloc
 
 import numpy as np
 
 include "dispatch.pxi"
-include "fill.pxi"
+include "contours.pxi"
+include "gmm.pxi"
+include "level_set.pxi"
+include "particles.pxi"
 include "picture.pxi"
 include "network.pxi"

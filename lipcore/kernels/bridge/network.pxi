@@ -1,4 +1,3 @@
-from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 cdef extern from "convolve.h" nogil:

@@ -1,3 +1,7 @@
+cdef extern from "arcs.h" nogil:
+    enum: LC_POINTS
+    float lc_join_arcs(float *lips, int shut)
+
 cdef extern from "fill.h" nogil:
     void lc_fill(const double *points, ptrdiff_t count, int width, int height, double *out)
 
@@ -14,3 +18,10 @@ def fill(polygon, int width, int height):
         with nogil:
             lc_fill(&points[0, 0], points.shape[0], width, height, &out[0, 0])
     return result
+
+
+def join_arcs(float[:, :, ::1] lips, bint shut):
+    """Uncross (2, 32, 2) lips in place, as arcs.h says. Returns aperture over spread."""
+    if lips.shape[0] != 2 or lips.shape[1] != LC_POINTS or lips.shape[2] != 2:
+        raise ValueError("lips are (2, 32, 2)")
+    return lc_join_arcs(&lips[0, 0, 0], shut)

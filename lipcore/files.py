@@ -1,0 +1,76 @@
+"""Reading and writing files so that nothing is ever half written or lost."""
+
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.errors import InputError
+
+StrPath = str | os.PathLike[str]
+Arrays = dict[str, NDArray[Any]]
+
+
+def existing(path: StrPath) -> Path:
+    """The path of a regular file that has content."""
+    path = Path(path)
+    size = path.stat().st_size
+    if not path.is_file():
+        raise InputError(f"{path}: not a file")
+    if size == 0:
+        raise InputError(f"{path}: the file is empty")
+    return path
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A hidden path to write to, which takes the place of ``path`` only if the block succeeds."""
+    path = Path(path).resolve()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a file that can be replaced")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".lipcore-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save_arrays(path: StrPath, kind: str, version: int, arrays: Mapping[str, Any]) -> None:
+    """Write an ``.npz`` file that says what it holds and in which version of the format."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, kind=kind, version=version, **arrays)
+
+
+def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Arrays:
+    """Read what ``save_arrays`` wrote. Nothing is unpickled."""
+    path = existing(path)
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OverflowError)
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                    raise ValueError(f"it unpacks to over {max_bytes // 2**20} MiB")
+                arrays = {
+                    name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                    for name in archive.namelist()
+                }
+        except (*damage, ValueError, OSError) as error:
+            raise InputError(f"{path}: not a readable lipcore {kind} ({error})") from None
+    found_kind, found_version = (str(arrays.pop(key, "unknown")) for key in ("kind", "version"))
+    if found_kind != kind:
+        raise InputError(f"{path}: expected a lipcore {kind}, but its kind is {found_kind!r}")
+    if found_version != str(version):
+        raise InputError(
+            f"{path}: {kind} format {found_version} is unknown to this lipcore, "
+            f"which reads format {version}"
+        )
+    return arrays

@@ -1,0 +1,1 @@
+"""Filter: from one frame's observations to a steady track."""

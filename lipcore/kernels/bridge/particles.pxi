@@ -1,0 +1,82 @@
+cdef extern from "resample.h" nogil:
+    ctypedef enum lc_scheme:
+        LC_RESIDUAL
+    double hot_normalize "hot->normalize"(const double *, ptrdiff_t, double *)
+    void hot_resample "hot->resample"(double *, ptrdiff_t, lc_scheme, uint64_t, double *, int64_t *)
+
+cdef extern from "switching.h" nogil:
+    ctypedef struct lc_group:
+        double length
+    ctypedef struct lc_walk:
+        const lc_group *groups
+        ptrdiff_t group_count, length
+        double scale, elapsed, switching, renewal, noise_range
+    void hot_switching "hot->switching"(
+        const lc_walk *, const float *, uint64_t, float *, ptrdiff_t, double *
+    )
+
+
+cdef ptrdiff_t particle_count(const double[::1] log_weights) except -1:
+    if not 0 < log_weights.shape[0] <= 100_000_000:
+        raise ValueError("there must be from 1 to 100,000,000 log weights")
+    return log_weights.shape[0]
+
+
+def normalize(const double[::1] log_weights):
+    """Weights that sum to 1, and the effective sample size."""
+    cdef ptrdiff_t count = particle_count(log_weights)
+    cdef double effective
+    result = np.empty(count)
+    cdef double[::1] weights = result
+    with nogil:
+        effective = hot_normalize(&log_weights[0], count, &weights[0])
+    return result, effective
+
+
+def resample(const double[::1] log_weights, unsigned scheme, uint64_t seed):
+    """As many indices as there are weights. ``scheme`` is an lc_scheme."""
+    cdef ptrdiff_t count = particle_count(log_weights)
+    result = np.empty(count, np.int64)
+    cdef int64_t[::1] indices = result
+    cdef double *weights = <double *>malloc((2 * count + 1) * sizeof(double))
+    if weights == NULL:
+        raise MemoryError
+    with nogil:
+        hot_normalize(&log_weights[0], count, weights)
+        hot_resample(weights, count, <lc_scheme>scheme, seed, weights + count, &indices[0])
+        free(weights)
+    return result
+
+
+def switching(
+    const double[:, ::1] groups,
+    double scale,
+    double elapsed,
+    const float[::1] observed,
+    double switching,
+    double renewal,
+    double noise_range,
+    uint64_t seed,
+    float[:, ::1] particles,
+    double[::1] log_weights,
+):
+    """Move and weigh ``particles`` in place, as switching.h says. ``groups`` rows are lc_groups."""
+    cdef ptrdiff_t count = particle_count(log_weights), length = 0, g
+    if groups.shape[0] == 0 or groups.shape[1] * sizeof(double) != sizeof(lc_group):
+        raise ValueError("groups must have a row for each group")
+    for g in range(groups.shape[0]):
+        if not 1 <= groups[g, 0] <= observed.shape[0]:
+            raise ValueError("a group must fit in the state")
+        length += <ptrdiff_t>groups[g, 0]
+    if not (
+        observed.shape[0] == length
+        and particles.shape[0] == count
+        and particles.shape[1] == 2 * length + 3 * groups.shape[0] + 1
+    ):
+        raise ValueError("the particles, the groups and the observation do not fit each other")
+    cdef lc_walk walk = lc_walk(
+        <const lc_group *>&groups[0, 0], groups.shape[0], length,
+        scale, elapsed, switching, renewal, noise_range,
+    )
+    with nogil:
+        hot_switching(&walk, &observed[0], seed, &particles[0, 0], count, &log_weights[0])

@@ -1,0 +1,32 @@
+"""The log-likelihood field of a Gaussian mixture."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lipcore.kernels import _native
+
+
+def gmm_log_likelihood(
+    features: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
+) -> NDArray[np.float64]:
+    """log p(c) of each feature vector under a diagonal Gaussian mixture (Ozgur et al., eq. 1).
+
+    ``features`` is (..., D), ``weights`` (K,), and ``means`` and ``variances`` (K, D). The result
+    has shape (...). It is NaN where a feature is, and stays finite far from every component.
+    """
+    features = np.atleast_1d(features)
+    dtype = np.float32 if np.can_cast(features.dtype, np.float32) else np.float64
+    rows = features.reshape(math.prod(features.shape[:-1]), features.shape[-1])
+    weights, means, variances = (
+        np.ascontiguousarray(x, float) for x in (weights, means, variances)
+    )
+    if (weights.ndim, means.ndim, variances.ndim) != (1, 2, 2):
+        raise ValueError("expected weights (K,), and means and variances (K, D)")
+    if not (math.isfinite(weights.sum() + means.sum() + variances.sum()) and weights.any()):
+        raise ValueError("weights, means and variances must be finite, with some weight above 0")
+    if weights.min() < 0 or variances.min(initial=1) < 1e-300:
+        raise ValueError("weights must not be negative, and variances must be positive")
+    field = _native.gmm(np.ascontiguousarray(rows, dtype), weights, means, variances)
+    return field.reshape(features.shape[:-1])

@@ -1,0 +1,1 @@
+"""Locate: where the faces and mouths are."""

@@ -1,0 +1,1 @@
+"""Files, arrays and video frames in; upright pictures out. The only decoding in lipcore."""

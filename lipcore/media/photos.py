@@ -1,0 +1,69 @@
+"""Photo files, through Pillow."""
+
+from typing import IO, Any
+
+import numpy as np
+import pi_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from lipcore.errors import InputError
+from lipcore.files import StrPath, existing
+from lipcore.kernels._native import Picture
+from lipcore.media import pictures
+
+Photo = StrPath | NDArray[Any] | Image.Image
+
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".ppm", ".pgm"}
+)
+# Naming the formats keeps Pillow from handing a file to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+_EXIF_TURNS: dict[object, pictures.Turn] = {
+    2: (-1, 0, 0, 1),
+    3: (-1, 0, 0, -1),
+    4: (1, 0, 0, -1),
+    5: (0, 1, 1, 0),
+    6: (0, 1, -1, 0),
+    7: (0, -1, -1, 0),
+    8: (0, -1, 1, 0),
+}
+
+
+def picture_of(
+    photo: Photo, channels: pictures.Channels = "rgb", size: tuple[int, int] | None = None
+) -> Picture:
+    """The upright picture in a file, a PIL image or an array. ``channels`` is about arrays only."""
+    if isinstance(photo, np.ndarray):
+        return pictures.from_array(photo, channels, size=size)
+    if isinstance(photo, Picture):
+        return photo
+    if isinstance(photo, Image.Image):
+        return _from_image(photo, size)
+    path = existing(photo)
+    with path.open("rb") as file:
+        try:
+            with _open(file) as image:
+                return _from_image(image, size)
+        except UnidentifiedImageError:
+            raise InputError(f"{path}: not a picture in a format that lipcore reads") from None
+        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+            raise InputError(f"{path}: cannot decode the picture ({error})") from None
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    if pi_heif.is_supported(file):  # registering the plugin would change Pillow for everyone
+        return pi_heif.open_heif(file).to_pillow()
+    return Image.open(file, formats=_FORMATS)
+
+
+def _from_image(image: Image.Image, size: tuple[int, int] | None) -> Picture:
+    pictures.check_size(*image.size)
+    image.load()  # first, because Pillow turns a TIFF itself as it loads
+    turn = _EXIF_TURNS.get(image.getexif().get(ExifTags.Base.Orientation), pictures.UPRIGHT)
+    if image.has_transparency_data and not image.mode.startswith("I"):
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    elif image.mode not in ("RGB", "L", "F") and not image.mode.startswith("I"):
+        image = image.convert("RGB")
+    return pictures.from_array(np.asarray(image), turn=turn, size=size)

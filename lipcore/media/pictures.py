@@ -1,0 +1,105 @@
+"""Arrays as pictures: borrowed pixels from which upright windows are cut."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.errors import InputError
+from lipcore.kernels._native import Picture
+
+Channels = Literal["rgb", "bgr"]
+Matrix = tuple[float, ...]
+Turn = tuple[int, int, int, int]
+"""A flat 2x2 matrix from upright directions to stored ones."""
+
+MAX_PIXELS = 150_000_000
+UPRIGHT: Turn = (1, 0, 0, 1)
+IDENTITY: Matrix = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+
+_GRAY = (1.0, 0.0, 0.0, 0.0) * 3
+_COLORS = {
+    "rgb": (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0),
+    "bgr": (0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0),
+}
+
+
+def check_channels(channels: str) -> None:
+    """Refuse an unknown channel order."""
+    if channels not in _COLORS:
+        raise ValueError(f"channels must be 'rgb' or 'bgr', not {channels!r}")
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a picture without pixels, or with too many."""
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(f"a picture may have 1 to {MAX_PIXELS:,} pixels, not {width} x {height}")
+
+
+def from_array(
+    array: NDArray[Any],
+    channels: Channels = "rgb",
+    turn: Turn = UPRIGHT,
+    size: tuple[int, int] | None = None,
+) -> Picture:
+    """A picture of gray, RGB or RGBA pixels, turned and then stretched to ``size``."""
+    if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
+        raise InputError(
+            f"a picture is (H, W), or (H, W, C) with its 1 to 4 channels last, not {array.shape}"
+        )
+    height, width = array.shape[:2]
+    check_size(width, height)
+    if array.ndim == 3 and array.shape[2] != 3:
+        array = array[..., :3] if array.shape[2] == 4 else array[..., 0]
+    if array.dtype != np.uint8:
+        array = _as_bytes(array)
+    if array.strides[1:] == (3, -1):  # frame[..., ::-1] needs no copy
+        array, channels = array[..., ::-1], "bgr" if channels == "rgb" else "rgb"
+    if min(width, height) == 1:
+        array = np.pad(array, [(0, 1), (0, 1), (0, 0)][: array.ndim], mode="edge")
+    if array.strides[1:] != ((3, 1) if array.ndim == 3 else (1,)):
+        array = array.copy()
+    color = _COLORS[channels] if array.ndim == 3 else _GRAY
+    if turn == UPRIGHT and size is None:
+        return Picture((array,), (IDENTITY,), color, width, height)
+    size = size or turned_size(turn, width, height)
+    return Picture((array,), (to_stored(turn, size, (width, height)),), color, *size)
+
+
+def turned_size(turn: Turn, width: int, height: int) -> tuple[int, int]:
+    """The upright width and height of a stored picture."""
+    return (width, height) if turn[0] else (height, width)
+
+
+def to_stored(turn: Turn, upright: tuple[int, int], stored: tuple[float, float]) -> Matrix:
+    """The flat 2x3 matrix from upright x, y to stored x, y. Sizes are widths and heights."""
+    linear = np.reshape(turn, (2, 2)) * np.outer(stored, np.reciprocal(upright, dtype=float))
+    shift = (np.array(stored) - 1) / 2 - linear @ (np.array(upright) - 1) / 2
+    return tuple(np.c_[linear, shift].ravel().tolist())
+
+
+def to_rgb(picture: Picture) -> NDArray[np.uint8]:
+    """All of a picture's upright pixels."""
+    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
+    for top in range(0, picture.height, 32):
+        strip = rgb[top : top + 32]
+        strip[:] = picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)) + 0.5
+    return rgb
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if array.dtype.kind not in "fiub":
+        raise InputError(f"a picture holds integers or floats, not {array.dtype}")
+    low, high = array.min(), array.max()
+    if array.dtype.kind in "fb":
+        if not -0.5 <= low <= high <= 1.5:  # resampling overshoots a little
+            raise InputError(
+                f"a float picture must be in 0 to 1, but this one runs from {low:g} to {high:g}; "
+                "scale it, or convert it to uint8"
+            )
+        return (array.clip(0, 1) * np.float32(255) + 0.5).astype(np.uint8)
+    if not 0 <= low <= high < 2**16:
+        raise InputError(f"an integer picture must be in 0 to 65535, not {low} to {high}")
+    # Cameras put 10, 12 or 14 bits into 16.
+    bits = int(high).bit_length()
+    return (array >> max(bits + bits % 2 - 8, 0)).astype(np.uint8)

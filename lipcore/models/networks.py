@@ -1,0 +1,47 @@
+"""The three networks of the default method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lipcore import models
+from lipcore.files import Arrays, StrPath
+from lipcore.kernels._native import Network
+from lipcore.locate import layout as face_layout
+from lipcore.media import pictures
+from lipcore.observe import layout as lip_layout
+
+
+class Networks(NamedTuple):
+    """Immutable, so threads share them."""
+
+    proposals: Network
+    face: Network
+    lips: Network
+
+
+def load(path: StrPath | None = None) -> Networks:
+    """The networks in a model file, or the shipped ones."""
+    return models.load("network", path, build)
+
+
+def build(arrays: Arrays) -> Networks:
+    """The networks in a model's arrays."""
+    blank = pictures.from_array(np.zeros((2, 2), np.uint8))
+
+    def network(name: str, size: tuple[int, int], output: tuple[int, int, int]) -> Network:
+        part = models.part(arrays, name)
+        layers = [
+            (part[f"weights{index}"], part[f"bias{index}"], *wiring)
+            for index, wiring in enumerate(part["wiring"].tolist())
+        ]
+        result = Network(layers, standardize=name != "proposals")
+        if result.run(blank, pictures.IDENTITY, *size).shape != output:
+            raise ValueError(f"the {name} network gives the wrong outputs")
+        return result
+
+    return Networks(
+        network("proposals", (2 * face_layout.CELL,) * 2, (2, 2, 2 * face_layout.PROPOSAL)),
+        network("face", (face_layout.FACE_SIDE,) * 2, (1, 1, face_layout.FACE_OUTPUTS)),
+        network("lips", (lip_layout.WIDTH, lip_layout.HEIGHT), (1, 1, lip_layout.OUTPUTS)),
+    )

@@ -1,0 +1,1 @@
+"""Observe: the contours in one picture, from a known place."""

@@ -1,0 +1,135 @@
+"""Find lips in a whole picture: the detector's faces, each followed up by the lip network."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from lipcore.kernels._native import Picture
+from lipcore.locate import detector
+from lipcore.locate.detector import SeenFace
+from lipcore.models.networks import Networks
+from lipcore.observe import network
+from lipcore.observe.network import Observation
+from lipcore.windows import Window
+
+_SURE_CLOSE_UP = 4.0  # a logit: without a face to vouch for them, lips must be beyond doubt
+_SMALLEST_MOUTH = 5.0
+
+
+class Sighting(NamedTuple):
+    """Lips, and their face if it can be seen."""
+
+    lips: Observation
+    face: SeenFace | None
+
+
+def is_lips(seen: Observation, picture: Picture, threshold: float) -> bool:
+    """Whether an observation is sure enough, and lies in the picture."""
+    center, axis = seen.window
+    return seen.visible > threshold and abs(axis) > _SMALLEST_MOUTH and _is_inside(center, picture)
+
+
+def on_face(
+    networks: Networks, picture: Picture, face: SeenFace, threshold: float
+) -> Sighting | None:
+    """The lips of a face, unless they are hidden."""
+    seen = network.settle(networks.lips, picture, face.mouth())
+    stayed = face.has_mouth_at(seen.window)
+    return Sighting(seen, face) if stayed and is_lips(seen, picture, threshold) else None
+
+
+def faces(
+    networks: Networks,
+    picture: Picture,
+    levels: Iterable[float],
+    threshold: float,
+    hints: Iterable[Window] = (),
+    known: Sequence[Window] = (),
+) -> Iterator[Sighting]:
+    """Faces with lips, but not at ``known``: at the hints, then level by level, the largest first."""
+    taken = list(known)
+    proposed = (detector.proposals(networks.proposals, picture, at, detector.FACE) for at in levels)
+    for windows in chain([hints], proposed):
+        found = []
+        for window in windows:
+            if any(window.overlaps(other) for other in taken):
+                continue
+            face = detector.confirm(networks.face, picture, window)
+            if face is not None and not any(face.window.overlaps(other) for other in taken):
+                taken.append(face.window)
+                found.append(face)
+        for face in sorted(found, key=lambda face: -abs(face.window.axis)):
+            # A doubtful face needs clear lips.
+            if sighting := on_face(
+                networks, picture, face, threshold + max(0, 5 - 1.5 * face.logit)
+            ):
+                yield sighting
+
+
+def close_up(networks: Networks, picture: Picture, threshold: float) -> Sighting | None:
+    """A mouth that fills a good part of the picture."""
+    for level in detector.CLOSE_UP_LEVELS:
+        for window in detector.proposals(networks.proposals, picture, level, detector.MOUTH):
+            seen = network.settle(networks.lips, picture, window)
+            if window.mismatch(seen.window) < 0.5 and is_lips(
+                seen, picture, threshold + _SURE_CLOSE_UP
+            ):
+                return Sighting(seen, face_of(networks, picture, seen.window))
+    return None
+
+
+def near(networks: Networks, picture: Picture, hint: Window, threshold: float) -> Sighting | None:
+    """The mouth in a window that the user gave, which may be up to three times too wide."""
+    tries = (
+        network.settle(networks.lips, picture, Window(hint.center, hint.axis * share))
+        for share in (1, 0.65, 0.4)
+    )
+    inside = [
+        seen
+        for seen in tries
+        if is_lips(seen, picture, threshold)
+        and abs(seen.window.center - hint.center) < 0.5 * abs(hint.axis)
+    ]
+    best = max(inside, key=lambda seen: seen.confidence, default=None)
+    return None if best is None else Sighting(best, face_of(networks, picture, best.window))
+
+
+def face_of(networks: Networks, picture: Picture, mouth: Window) -> SeenFace | None:
+    """The face around a mouth, if its eyes are in the picture."""
+    face = detector.confirm(networks.face, picture, detector.face_around(mouth))
+    if face and face.logit > 3 and face.has_mouth_at(mouth):
+        return face if all(_is_inside(eye, picture) for eye in face.points[:2]) else None
+    return None
+
+
+def everywhere(
+    networks: Networks,
+    picture: Picture,
+    threshold: float,
+    hint: Window | None,
+    levels: int | None = None,
+    hints: Iterable[Window] = (),
+    known: Sequence[Window] = (),
+) -> Iterator[Sighting]:
+    """The lips at the user's ``hint``; without one those of ``faces``, or failing that a close-up.
+
+    ``levels`` limits the search to that many of the pyramid's, and so to larger faces.
+    """
+    sighting = None
+    if hint is None:
+        for sighting in faces(
+            networks, picture, detector.levels(picture)[:levels], threshold, hints, known
+        ):
+            yield sighting
+    if not (sighting or known) and (hint or levels != 0):
+        alone = (
+            near(networks, picture, hint, threshold)
+            if hint
+            else close_up(networks, picture, threshold)
+        )
+        if alone:
+            yield alone
+
+
+def _is_inside(point: complex, picture: Picture) -> bool:
+    return 0 < point.real < picture.width - 1 and 0 < point.imag < picture.height - 1

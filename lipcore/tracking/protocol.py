@@ -1,0 +1,37 @@
+"""What the tracker asks of a method."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.kernels._native import Picture
+from lipcore.lips import Lips
+from lipcore.windows import Window
+
+
+class Follower(Protocol):
+    """Follows one person from frame to frame, until it loses them."""
+
+    place: Window
+    """Where their face is, or would be."""
+    lips: Lips | None
+    """Their lips in the latest frame; ``None`` while these are hidden."""
+    gains: NDArray[np.float32]
+    """How far a backward pass should pull the previous frame's center, shape and face to this one's."""
+
+    def step(self, picture: Picture, elapsed: float) -> bool:
+        """Go on to the next frame. Returns whether the person is still there."""
+
+
+class Finder(Protocol):
+    """Starts followers."""
+
+    def find(
+        self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
+    ) -> Iterator[Follower]:
+        """People who are not at ``known``, the most prominent first.
+
+        ``effort`` 0 tries only the ``hints``, 1 also looks for faces of common sizes, 2 for all.
+        """

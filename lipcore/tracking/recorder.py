@@ -1,0 +1,60 @@
+"""Collects a tracker's results into a ``Track``, with no Python object kept for a frame."""
+
+from array import array
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.contours import POINTS
+from lipcore.filter import smoothing
+from lipcore.kernels._native import Picture
+from lipcore.lips import FACE_VALUES, Face, Lips
+from lipcore.tracks import NO_ID, Track
+
+_NO_CONTOUR = np.full((POINTS, 2), np.nan, np.float32)
+_NO_FACE = Face.from_values(np.full(FACE_VALUES, np.nan))
+_NO_GAINS = np.zeros(3, np.float32)
+_NOTHING = Lips(_NO_CONTOUR, _NO_CONTOUR, (0, 0), 0.0, None, None, NO_ID)
+
+
+class Recorder:
+    """Call ``add`` for each frame, and then ``finish`` once."""
+
+    def __init__(self) -> None:
+        self._rows = array("d")
+        self._lips, self._faces, self._gains = bytearray(), bytearray(), bytearray()
+        self._frame, self._shape = 0, (0, 0)
+
+    def add(
+        self, picture: Picture, time: float, found: list[Lips], gains: list[NDArray[np.float32]]
+    ) -> None:
+        """Note a frame's lips, each with its follower's gains."""
+        for lips, gain in zip(found or [_NOTHING], gains or [_NO_GAINS], strict=True):
+            assert lips.track_id is not None and lips.inner is not None
+            self._rows.extend((self._frame, time, lips.track_id, lips.confidence))
+            self._lips += lips.outer.tobytes() + lips.inner.tobytes()
+            face = lips.face or _NO_FACE
+            self._faces += face.box.tobytes() + face.eyes.tobytes() + face.nose.tobytes()
+            self._gains += gain.tobytes()
+        self._frame, self._shape = self._frame + 1, (picture.height, picture.width)
+
+    def finish(self, smooth: bool, complete: bool) -> Track:
+        """The track of all that was added."""
+        frames, times, ids, confidence = np.frombuffer(self._rows).reshape(-1, 4).T
+        lips = np.frombuffer(self._lips, np.float32).reshape(-1, 2, POINTS, 2)
+        faces = np.frombuffer(self._faces, np.float32).reshape(-1, FACE_VALUES)
+        if smooth:
+            smoothing.backward(
+                ids, lips, faces, np.frombuffer(self._gains, np.float32).reshape(-1, 3)
+            )
+        return Track(
+            frames=frames.astype(np.int64),
+            times=times.copy(),
+            track_ids=ids.astype(np.int64),
+            confidence=confidence.astype(np.float32),
+            outer=lips[:, 0],
+            inner=lips[:, 1],
+            face=Face.from_values(faces),
+            shape=self._shape,
+            complete=complete,
+        )

@@ -1,0 +1,148 @@
+"""The public face of tracking: a live ``Tracker``, and ``track`` for files."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore import settings as checks
+from lipcore.errors import BrokenVideoError
+from lipcore.files import StrPath
+from lipcore.kernels._native import Picture
+from lipcore.lips import Lips
+from lipcore.media import frames, photos, pictures
+from lipcore.media.pictures import Channels
+from lipcore.models import networks
+from lipcore.settings import NetworkSettings
+from lipcore.tracking.network import NetworkFinder
+from lipcore.tracking.protocol import Finder
+from lipcore.tracking.recorder import Recorder
+from lipcore.tracking.roster import Roster
+from lipcore.tracks import Track
+from lipcore.windows import box_window
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+
+TrackingMethod = Literal["network", "dbn"]
+
+
+class Tracker:
+    """Follows lips through the frames of one stream. Use one for each stream and thread.
+
+    ``max_faces`` is how many people to follow, the most prominent first. ``box`` (x0, y0, x1, y1)
+    says where the mouth is, so that no face is needed. ``channels`` is the order of arrays'
+    channels, and ``fps`` spaces frames that come without a time. ``model`` is a file from
+    ``lipcore train``. The same frames and ``seed`` give the same results.
+    """
+
+    def __init__(
+        self,
+        *,
+        method: TrackingMethod = "network",
+        channels: Channels = "rgb",
+        max_faces: int = 1,
+        fps: float = 25,
+        box: Sequence[float] | None = None,
+        model: StrPath | None = None,
+        settings: NetworkSettings | None = None,
+        seed: int = 0,
+    ) -> None:
+        pictures.check_channels(channels)
+        if max_faces < 1:
+            raise ValueError(f"max_faces must be at least 1, not {max_faces}")
+        if not 0 < fps < math.inf:
+            raise ValueError(f"fps must be positive, not {fps}")
+        hint, rng = None if box is None else box_window(box), np.random.default_rng(seed)
+        finder: Finder
+        if method == "network":
+            finder = NetworkFinder(
+                networks.load(model), checks.of_type(NetworkSettings, settings), hint, rng
+            )
+        else:
+            raise ValueError(f"method must be 'network' or 'dbn', not {method!r}")
+        self._roster = Roster(finder, max_faces)
+        self._channels, self._interval = channels, 1 / fps
+        self._time: float | None = None
+        self._clock = 0.0
+        self._gains: list[NDArray[np.float32]] = []
+
+    def update(
+        self, frame: "NDArray[Any] | VideoFrame | photos.Photo", *, time: float | None = None
+    ) -> list[Lips]:
+        """The lips in the next frame, in the order of their ids; empty when there are none.
+
+        ``frame`` is an array, a PIL image or a decoded PyAV frame. ``time`` is in seconds and must
+        not go back. Without it a PyAV frame's own time is used, or else a step of ``1 / fps``.
+        """
+        last = self._time
+        if time is not None and not (-math.inf if last is None else last) <= time < math.inf:
+            raise ValueError(f"time must be finite and must not go back: {time} follows {last}")
+        if hasattr(frame, "planes"):
+            decoded: Any = frame
+            picture = frames.from_frame(decoded, frames.turn_of(decoded))
+            if time is None and decoded.time is not None and (last is None or decoded.time > last):
+                time = decoded.time
+        else:
+            picture = photos.picture_of(frame, self._channels)
+        if time is None:
+            time = 0.0 if last is None else last + self._interval
+        return self._step(picture, float(time))
+
+    def _step(self, picture: Picture, time: float) -> list[Lips]:
+        if self._time is not None:  # the followers' clock always moves, even if the caller's stalls
+            self._clock += max(time - self._time, 1e-4)
+        self._time = time
+        found, self._gains = [], []
+        for person in self._roster.step(picture, self._clock):
+            if person.follower and (lips := person.follower.lips):
+                lips.track_id = person.id
+                found.append(lips)
+                self._gains.append(person.follower.gains)
+        return found
+
+
+def track(
+    video: StrPath,
+    *,
+    smooth: bool = False,
+    progress: Callable[[float], object] | None = None,
+    method: TrackingMethod = "network",
+    channels: Channels = "rgb",
+    max_faces: int = 1,
+    fps: float = 25,
+    box: Sequence[float] | None = None,
+    model: StrPath | None = None,
+    settings: NetworkSettings | None = None,
+    seed: int = 0,
+) -> Track:
+    """Track the lips in a video file, or in a folder of numbered frames ``1 / fps`` apart.
+
+    ``smooth`` adds a backward pass, which takes the lag out of slow movements and keeps closures.
+    ``progress`` is called with the share that is done. The other keywords are ``Tracker``'s.
+    A file that breaks part-way raises ``BrokenVideoError``, whose ``partial`` is the track so far.
+    """
+    from lipcore.media.video import read  # PyAV takes as long to import as all the rest
+
+    tracker = Tracker(
+        method=method,
+        channels=channels,
+        max_faces=max_faces,
+        fps=fps,
+        box=box,
+        model=model,
+        settings=settings,
+        seed=seed,
+    )
+    recorder = Recorder()
+    try:
+        for picture, time, done in read(video, fps):
+            recorder.add(picture, time, tracker._step(picture, time), tracker._gains)
+            if progress:
+                progress(done)
+    except BrokenVideoError as error:
+        error.partial = recorder.finish(smooth, complete=False)
+        raise
+    return recorder.finish(smooth, complete=True)

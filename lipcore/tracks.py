@@ -1,0 +1,152 @@
+"""A video's lips as a table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore import files, measures
+from lipcore.contours import POINTS
+from lipcore.errors import InputError
+from lipcore.files import Arrays, StrPath
+from lipcore.lips import FACE_VALUES, Face, Lips
+from lipcore.measures import Unit
+
+NO_ID = -1
+VERSION = 1
+MAX_BYTES = 16 * 2**30
+
+# The arrays of a track file that have a row each: their type, and a row's shape.
+_ROWS = {
+    "frames": ("int64", ()),
+    "times": ("float64", ()),
+    "track_ids": ("int64", ()),
+    "confidence": ("float32", ()),
+    "outer": ("float32", (POINTS, 2)),
+    "inner": ("float32", (POINTS, 2)),
+    "face": ("float32", (FACE_VALUES,)),
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Track:
+    """A row for each frame and face. A frame without lips has one row: id -1 and NaN points."""
+
+    frames: NDArray[np.int64]
+    times: NDArray[np.float64]
+    """Seconds. With audio, 0 is its first sample."""
+    track_ids: NDArray[np.int64]
+    confidence: NDArray[np.float32]
+    outer: NDArray[np.float32]
+    """(rows, 32, 2), as in ``Lips``."""
+    inner: NDArray[np.float32]
+    face: Face
+    """NaN where only the mouth was seen."""
+    shape: tuple[int, int]
+    """The upright frames' height and width."""
+    complete: bool = True
+    """False if the video broke after these frames."""
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        """Whether each row has lips."""
+        return self.track_ids != NO_ID
+
+    @cached_property
+    def measures(self) -> dict[str, NDArray[np.float64]]:
+        """Each measure of ``Lips.measures`` for every row, in pixels; NaN without lips."""
+        columns = {name: np.full(len(self), np.nan) for name in measures.POWERS}
+        rows = np.flatnonzero(self.found)
+        for chunk in np.array_split(rows, len(rows) // 4096 + 1):
+            for name, values in measures.measure(self.outer[chunk], self.inner[chunk]).items():
+                columns[name][chunk] = values
+        return columns
+
+    def measures_in(
+        self, unit: Unit, *, mm_per_pixel: float | None = None
+    ) -> dict[str, NDArray[np.float64]]:
+        """The measures in ``"px"``, in ``"eyes"`` (each row's eye distance) or in ``"mm"``."""
+        return measures.converted(self.measures, unit, self.face.eyes, mm_per_pixel)
+
+    @cached_property
+    def stage(self) -> NDArray[np.str_]:
+        """Each row's stage; empty without lips."""
+        opening = self.measures["aperture"] / self.measures["spread"]
+        index = self.found.astype(int) + (opening > 0) + (opening >= measures.OPEN_FROM)
+        return np.array(["", *measures.STAGES])[index]
+
+    def lips(self, row: int) -> Lips | None:
+        """One row as ``Lips``, for its masks."""
+        if self.track_ids[row] == NO_ID:
+            return None
+        face = Face(self.face.box[row], self.face.eyes[row], self.face.nose[row])
+        return Lips(
+            self.outer[row],
+            self.inner[row],
+            self.shape,
+            float(self.confidence[row]),
+            self.stage[row].item(),
+            face if np.isfinite(face.nose[0]) else None,
+            int(self.track_ids[row]),
+        )
+
+    def select(self, track_id: int | None = None) -> "Track":
+        """Exactly one row for each frame: that id's, or with no id each frame's first."""
+        wanted = self.found if track_id is None else self.track_ids == track_id
+        if track_id is not None and not wanted.any():
+            raise ValueError(f"the track has no id {track_id}; its ids are {self.ids}")
+        order = np.lexsort((~wanted, self.frames))
+        rows = order[np.unique(self.frames[order], return_index=True)[1]]
+        table = {name: array[rows] for name, array in self._table().items()}
+        for name, blank in zip(list(_ROWS)[2:], (NO_ID, 0, np.nan, np.nan, np.nan), strict=True):
+            table[name][~wanted[rows]] = blank
+        return replace(self, **self._fields(table))
+
+    @property
+    def ids(self) -> list[int]:
+        """The ids of the people in the track."""
+        return np.unique(self.track_ids[self.found]).tolist()
+
+    def save(self, path: StrPath, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> None:
+        """Write the format that the suffix names; see docs/formats.md. Only ``.npz`` loads again.
+
+        ``unit`` and ``mm_per_pixel`` are those of the measures. Points are always in pixels.
+        """
+        from lipcore.export import track_files  # it builds on this module
+
+        track_files.save(self, path, unit, mm_per_pixel)
+
+    def arrays(self) -> Arrays:
+        """All that a track file holds."""
+        return {**self._table(), "shape": np.array(self.shape), "complete": np.array(self.complete)}
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Track":
+        """Read an ``.npz`` file that ``save`` wrote."""
+        arrays = files.load_arrays(path, "track", VERSION, MAX_BYTES)
+        rows = arrays["frames"].size if "frames" in arrays else 0
+        expected = {name: (dtype, (rows, *shape)) for name, (dtype, shape) in _ROWS.items()}
+        for name, form in {**expected, "shape": ("int64", (2,)), "complete": ("bool", ())}.items():
+            if name not in arrays or (arrays[name].dtype.name, arrays[name].shape) != form:
+                raise InputError(f"{path}: the track's {name!r} is missing or malformed")
+        height, width = arrays["shape"].tolist()
+        return cls(**cls._fields(arrays), shape=(height, width), complete=bool(arrays["complete"]))
+
+    def _table(self) -> Arrays:
+        return {name: getattr(self, name) for name in _ROWS} | {"face": self.face.values()}
+
+    @staticmethod
+    def _fields(table: Arrays) -> dict[str, Any]:
+        return {name: table[name] for name in _ROWS} | {"face": Face.from_values(table["face"])}
+
+    def __repr__(self) -> str:
+        frames = len(np.unique(self.frames))
+        share = len(np.unique(self.frames[self.found])) / max(frames, 1)
+        span = f"{self.times[0]:.2f} to {self.times[-1]:.2f} s, " if frames else ""
+        broken = "" if self.complete else ", incomplete"
+        return f"Track({frames} frames, {span}lips in {share:.0%}, ids={self.ids}{broken})"
