@@ -1,6 +1,7 @@
 """Find lips in photos and track them in video."""
 
 from lipcore import kernels
+from lipcore.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.lips import Face, Lips
 from lipcore.segmentation import segment, segment_all
@@ -16,6 +17,7 @@ __all__ = [
     "NetworkSettings",
     "Track",
     "Tracker",
+    "crop",
     "kernels",
     "segment",
     "segment_all",

@@ -1,5 +1,12 @@
 """What lipcore raises about its input."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lipcore.tracks import Track
+
+_EXTRAS = {"distributed": "cluster", "matplotlib": "plot", "skimage": "demo", "torch": "train"}
+
 
 class InputError(ValueError):
     """A picture, video, model or label that cannot be used. The message names the cause."""
@@ -11,4 +18,16 @@ class BrokenVideoError(InputError):
     Raised by ``track``, it carries the ``Track`` of the frames before the break as ``partial``.
     """
 
-    partial: object = None
+    partial: "Track | None" = None
+
+
+def one_line(error: BaseException) -> str:
+    """An error as the command line and the manifest tell it."""
+    text = str(error) or type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    elif isinstance(error, ModuleNotFoundError) and (
+        extra := _EXTRAS.get(str(error.name).split(".")[0])
+    ):
+        text = f"this needs {error.name}: install lipcore with its [{extra}] extra"
+    return "".join(letter if letter.isprintable() else " " for letter in text)

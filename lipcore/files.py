@@ -4,7 +4,8 @@ import os
 import secrets
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not a file that can be replaced")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".lipcore-{secrets.token_hex(6)}{path.suffix}")
+    partial = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{path.suffix}")
     try:
         yield partial
         partial.replace(path)
@@ -44,10 +45,27 @@ def replacing(path: StrPath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def save_arrays(path: StrPath, kind: str, version: int, arrays: Mapping[str, Any]) -> None:
+def remove_leftovers(paths: Iterable[Path]) -> None:
+    """Remove what ``replacing`` left beside these paths when its process was killed."""
+    prefixes = defaultdict(set)
+    for path in paths:
+        prefixes[path.parent].add(_partial_prefix(path))
+    for folder, wanted in prefixes.items():
+        for leftover in folder.glob(".lipcore-*-*"):
+            if leftover.name[: leftover.name.rindex("-") + 1] in wanted:
+                leftover.unlink(missing_ok=True)
+
+
+def _partial_prefix(path: Path) -> str:
+    return f".lipcore-{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def save_arrays(
+    path: StrPath, kind: str, version: int, arrays: Mapping[str, Any], compress: bool = True
+) -> None:
     """Write an ``.npz`` file that says what it holds and in which version of the format."""
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, kind=kind, version=version, **arrays)
+        (np.savez_compressed if compress else np.savez)(file, kind=kind, version=version, **arrays)
 
 
 def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Arrays:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,10 @@ _ROWS = {
     "inner": ("float32", (POINTS, 2)),
     "face": ("float32", (FACE_VALUES,)),
 }
+_FACE_COLUMNS = (
+    *("face_x0", "face_y0", "face_x1", "face_y1"),
+    *(f"{point}_{axis}" for point in ("left_eye", "right_eye", "nose") for axis in "xy"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -111,6 +116,49 @@ class Track:
     def ids(self) -> list[int]:
         """The ids of the people in the track."""
         return np.unique(self.track_ids[self.found]).tolist()
+
+    def people(self) -> dict[str, "Track"]:
+        """A ``select``ion for each id, keyed ``"_0"``, ``"_1"`` and so on; or the whole track,
+        keyed ``""``, if no frame has two faces."""
+        if len(np.unique(self.frames)) == len(self):
+            return {"": self}
+        return {f"_{track_id}": self.select(track_id) for track_id in self.ids}
+
+    @property
+    def fps(self) -> float:
+        """The usual frame rate."""
+        steps = np.diff(np.unique(self.times))
+        return float(1 / np.median(steps)) if len(steps) else 25.0
+
+    def frame_edges(self) -> NDArray[np.float64]:
+        """The first frame's time, the times half way between frames, and the last frame's end."""
+        times = np.unique(self.times)
+        return np.r_[times[0], (times[:-1] + times[1:]) / 2, times[-1] + 1 / self.fps]
+
+    def intervals(self, labels: NDArray[Any]) -> list[tuple[float, float, Any]]:
+        """Start, end and label of each run of equal ``labels``, of which each frame has one."""
+        edges = self.frame_edges().tolist()
+        cuts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1), len(labels)]
+        return [(edges[start], edges[end], labels[start].item()) for start, end in pairwise(cuts)]
+
+    def closures(self, track_id: int | None = None) -> NDArray[np.float64]:
+        """(N, 2): the start and end in seconds of each stretch with the mouth shut."""
+        person = self.select(track_id)
+        spans = [span for *span, shut in person.intervals(person.stage == "closed") if shut]
+        return np.array(spans).reshape(-1, 2)
+
+    def columns(self, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> Arrays:
+        """The CSV's columns by name. ``pandas.DataFrame(track.columns())`` makes a data frame."""
+        columns: Arrays = {"frame": self.frames, "time": self.times, "track_id": self.track_ids}
+        columns |= {"found": self.found, "confidence": self.confidence, "stage": self.stage}
+        columns |= self.measures_in(unit, mm_per_pixel=mm_per_pixel)
+        for name, points in {"outer": self.outer, "inner": self.inner}.items():
+            columns |= {
+                f"{name}_{'xy'[axis]}{i}": points[:, i, axis]
+                for i in range(POINTS)
+                for axis in (0, 1)
+            }
+        return columns | dict(zip(_FACE_COLUMNS, self.face.values().T, strict=True))
 
     def save(self, path: StrPath, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> None:
         """Write the format that the suffix names; see docs/formats.md. Only ``.npz`` loads again.

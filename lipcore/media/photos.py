@@ -12,7 +12,7 @@ from lipcore.files import StrPath, existing
 from lipcore.kernels._native import Picture
 from lipcore.media import pictures
 
-Photo = StrPath | NDArray[Any] | Image.Image
+Photo = StrPath | NDArray[Any] | Image.Image | Picture
 
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".ppm", ".pgm"}

@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import MIRRORED, Points
+from lipcore.contours import LOWER, MIRRORED, UPPER, Points
 from lipcore.kernels import _native
 from lipcore.observe import layout
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader, Pixels
+
+_EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 
 
 class MouthViews:
@@ -59,7 +61,7 @@ class MouthViews:
 
     def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, NDArray[Any]]:
         rng = self._rng
-        chance = rng.random(5).tolist()
+        chance = rng.random(4).tolist()
         # Most windows come from the last estimate. The rest come from a detection or a jump.
         spread = 1.0 if chance[0] < 0.72 else 3.0
         angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
@@ -71,20 +73,40 @@ class MouthViews:
         origin = (np.array(mouths.CROP) - 1) / 2 + np.array([x, y]) * mouths.MOUTH_SIZE
         lips = ((lips[:, MIRRORED] if side < 0 else lips) - origin) @ np.linalg.inv(linear).T
 
-        xs, ys, bend = self._xs, self._ys, np.float32(0)
+        xs, ys = self._xs, self._ys[:, None]
         if chance[2] < 0.08:  # the frame ends inside the window
             xs = xs.clip(*(rng.uniform(0.5, 0.9, 2) * (-1, 1)).tolist())
             ys = ys.clip(*(rng.uniform(0.25, 0.7, 2) * (-1, 1)).tolist())
-        if chance[3] < 0.5:  # thicker or thinner lips, and a smile or a pout
-            knots = np.linspace(-1.5, 1.5, 21)
-            moved = np.exp(rng.normal(0, 0.22, 21)).cumsum() * 0.147
-            moved -= moved[10]
-            bend = np.float32(rng.normal(0, 0.16))
-            lips[..., 1] = np.interp(lips[..., 1] - bend * lips[..., 0] ** 2, moved, knots)
-            ys = np.interp(ys, knots, moved).astype(np.float32)
+        if chance[3] < 0.4 and (np.diff(lips[0, UPPER, 0]) > 0).all():
+            ys = self._articulate(lips, xs, ys)
         (a, b), (c, d) = linear.tolist()
-        sag = bend * xs**2
-        map_x = (a * xs + b * sag + float(origin[0])) + b * ys[:, None]
-        map_y = (c * xs + d * sag + float(origin[1])) + d * ys[:, None]
+        map_x, map_y = (a * xs + float(origin[0])) + b * ys, (c * xs + float(origin[1])) + d * ys
         rgb = cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return rgb, lips.astype(np.float32)
+
+    def _articulate(self, lips: Points, xs: Pixels, ys: Pixels) -> Pixels:
+        """Thicken or press each lip, open the jaw and bend the mouth. Moves ``lips`` in place.
+
+        Returns, for each pixel of the changed mouth, the y that it had before.
+        """
+        rng = self._rng
+        arcs = lips[0, UPPER], lips[1, UPPER], lips[1, LOWER], lips[0, LOWER]
+        edges = np.maximum.accumulate([np.interp(xs, *arc.T) for arc in arcs])
+        heights = np.diff(edges, axis=0)
+        stretches = np.exp(rng.normal(0, (0.22, 0.3, 0.22)))
+        kind = rng.random()
+        if kind < 0.12:
+            stretches[::2] *= rng.uniform(0.35, 0.7)
+        elif kind < 0.4 and heights[1].max() > 0.15:
+            stretches[1] = rng.uniform(0.3, 0.75) / heights[1].max()
+        growth = heights * (stretches[:, None] - 1)
+        top = rng.normal(0, 0.16) * xs**2 - growth.sum(axis=0) * rng.uniform(0.25, 0.6)
+        shifts = np.cumsum([top, *growth], axis=0)
+        for contour, indices, shift in zip((0, 1, 1, 0), _EDGES, shifts, strict=True):
+            lips[contour, indices, 1] += np.interp(lips[contour, indices, 0], xs, shift)
+
+        starts, spans = (edges + shifts).astype(np.float32), (heights + growth).astype(np.float32)
+        before = ys - top.astype(np.float32)
+        for start, span, stretch in zip(starts, spans, stretches.tolist(), strict=False):
+            before += np.minimum(np.maximum(ys - start, 0), span) * (1 / stretch - 1)
+        return before

@@ -1,0 +1,35 @@
+"""The ``lipcore`` command. Each subcommand is a thin call into the library."""
+
+import signal
+import sys
+
+import typer
+
+from lipcore import errors
+from lipcore.cli import learning, media
+
+app = typer.Typer(
+    help="Find lips in photos and track them in video. Start with: lipcore demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    media.segment,
+    media.track,
+    media.crop,
+    learning.evaluate,
+    learning.train,
+    media.demo,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run the command line. What is wrong with the input is told in one line."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that half files are removed
+    try:
+        app()
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+        sys.exit(f"lipcore: {errors.one_line(error)}")

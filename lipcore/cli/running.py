@@ -1,0 +1,94 @@
+"""Run a command's work on one file or on a corpus, and show how it goes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+from rich import progress
+from rich.console import Console
+
+from lipcore.batch import plan
+from lipcore.batch.jobs import Job, Progress, Work
+from lipcore.errors import InputError
+from lipcore.media import photos
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    """A bar on standard error, if that is a terminal. Call it with the share that is done."""
+    console = Console(stderr=True)
+    with progress.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def is_one_file(inputs: Sequence[str], output: Path) -> bool:
+    """Whether ``output`` is a file for a single input, rather than a folder for many."""
+    return len(inputs) == 1 and bool(output.suffix) and not output.is_dir()
+
+
+def run(
+    work: Work,
+    inputs: Sequence[str],
+    wanted: Collection[str],
+    outputs: dict[str, tuple[Path | None, Sequence[str]]],
+    workers: int,
+    scheduler: str | None,
+) -> None:
+    """``outputs`` has each option's value and its suffixes, of which a corpus gets the first."""
+    paths = {name: path for name, (path, _) in outputs.items() if path}
+    model = [work.keywords["model"]] if work.keywords.get("model") else []
+    if not is_one_file(inputs, paths["output"]):
+        suffixes = {name: allowed[0] for name, (_, allowed) in outputs.items()}
+        return _run_corpus(work, inputs, wanted, paths, suffixes, model, workers, scheduler)
+
+    job = Job(Path(inputs[0]), paths)
+    is_frames = wanted is not photos.SUFFIXES and not any(
+        p.suffix.lower() in wanted for p in job.source.glob("*")
+    )
+    if job.source.is_dir() and not is_frames:
+        raise InputError(f"{job.source} is a folder of inputs, so the output must be a folder too")
+    for name, path in paths.items():
+        if path.suffix.lower() not in map(str.lower, outputs[name][1]):
+            raise InputError(f"{path}: --{name} must end in {' or '.join(outputs[name][1])}")
+    plan.check([job], model)
+    with progress_bar("working") as advance:
+        found = work(job.source, job.outputs, advance)
+    if not found:
+        typer.echo(f"lipcore: no lips found in {job.source}", err=True)
+
+
+def _run_corpus(
+    work: Work,
+    inputs: Sequence[str],
+    wanted: Collection[str],
+    paths: dict[str, Path],
+    suffixes: dict[str, str],
+    also_read: list[Path],
+    workers: int,
+    scheduler: str | None,
+) -> None:
+    from lipcore.batch import record, run  # one file needs neither pools nor a journal
+
+    folders = {name: path.resolve() for name, path in paths.items()}
+    if file := next((path for path in folders.values() if path.is_file()), None):
+        raise InputError(f"{file} is a file, but several inputs need a folder")
+    done = record.Record(folders["output"], work)
+    jobs = plan.mirrored(inputs, wanted, folders, suffixes, done.outputs)
+    manifest = done.folder / record.MANIFEST
+    plan.check([*jobs, Job(Path("the manifest"), {"output": manifest})], also_read)
+    due = [job for job in jobs if not done.is_done(job)]
+    failures = 0
+    try:
+        with progress_bar(f"{len(due)} files") as advance:
+            for count, (_, outcome) in enumerate(run.run(work, due, done, workers, scheduler), 1):
+                advance(count / len(due))
+                if outcome.status != "ok":
+                    failures += 1
+                    typer.echo(f"lipcore: {outcome.message}", err=True)
+    finally:
+        done.write_manifest(jobs)
+    summary = f"{len(due) - failures} done, {len(jobs) - len(due)} up to date, {failures} failed"
+    typer.echo(f"{summary}; see {manifest}", err=True)
+    raise typer.Exit(int(failures > 0))
