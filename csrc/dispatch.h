@@ -2,6 +2,7 @@
 #ifndef LC_DISPATCH_H
 #define LC_DISPATCH_H
 
+#include "cascade.h"
 #include "convolve.h"
 #include "gmm.h"
 #include "level_set.h"
@@ -17,6 +18,7 @@
     X(normalize, isa)      \
     X(resample, isa)       \
     X(sample, isa)         \
+    X(scan, isa)           \
     X(standardize, isa)    \
     X(switching, isa)
 

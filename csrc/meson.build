@@ -2,6 +2,7 @@ cc = meson.get_compiler('c')
 
 # Each of these is compiled once for every instruction set.
 hot_sources = files(
+  'cascade.c',
   'convolve.c',
   'gmm.c',
   'level_set.c',
@@ -21,6 +22,7 @@ common_args = cc.get_supported_arguments(
   '-Wall',
   '-Wextra',
   '-ffp-contract=fast',
+  '-fno-loop-unroll-and-jam', # GCC leaves the loops that it jams scalar
   '-fno-math-errno',
   '-fno-trapping-math',
 )

@@ -5,12 +5,14 @@ from lipcore.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.lips import Face, Lips
 from lipcore.segmentation import segment, segment_all
-from lipcore.settings import NetworkSettings
+from lipcore.settings import ColorSettings, DbnSettings, NetworkSettings
 from lipcore.tracking.tracker import Tracker, track
 from lipcore.tracks import Track
 
 __all__ = [
     "BrokenVideoError",
+    "ColorSettings",
+    "DbnSettings",
     "Face",
     "InputError",
     "Lips",

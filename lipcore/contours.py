@@ -28,8 +28,13 @@ def from_arcs(upper: ArrayLike, lower: ArrayLike) -> NDArray[np.float32]:
 
     A cubic spline runs along each arc, and the contour's points are evenly spaced on it.
     """
+    return from_lines(spline(upper), spline(lower))
+
+
+def from_lines(upper: Points, lower: Points) -> NDArray[np.float32]:
+    """A contour on two polylines, each from the left corner to the right."""
     contour = np.empty((POINTS, 2), np.float32)
-    contour[LOWER], contour[UPPER] = (evenly_spaced(spline(arc), ARC) for arc in (lower, upper))
+    contour[LOWER], contour[UPPER] = evenly_spaced(lower, ARC), evenly_spaced(upper, ARC)
     return contour
 
 

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A picture, video, model or label that cannot be used. The message names the cause."""
 
 
+class NoColorError(InputError):
+    """A gray picture, given to the color method."""
+
+
 class BrokenVideoError(InputError):
     """A video that ends early or is damaged part-way.
 

@@ -30,6 +30,15 @@ def existing(path: StrPath) -> Path:
     return path
 
 
+def visible_files(path: Path) -> Iterator[Path]:
+    """A file, or the files under a folder, without hidden ones such as macOS's ``._talk.mp4``."""
+    if not path.is_dir():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if name[0] != "."]
+        yield from (Path(folder, name) for name in names if name[0] != ".")
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """A hidden path to write to, which takes the place of ``path`` only if the block succeeds."""

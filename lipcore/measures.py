@@ -59,6 +59,12 @@ def measure(outer: Points, inner: Points | None) -> dict[str, NDArray[Any]]:
     }
 
 
+def stage_index(measures: dict[str, NDArray[Any]]) -> NDArray[np.intp]:
+    """Which of ``STAGES`` each mouth is in."""
+    opening = measures["aperture"] / measures["spread"]
+    return (opening > 0).astype(np.intp) + (opening >= OPEN_FROM)
+
+
 def converted(
     measures: dict[str, Any], unit: Unit, eyes: Points | None, mm_per_pixel: float | None
 ) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from lipcore import color
 from lipcore import settings as checks
 from lipcore.files import StrPath
 from lipcore.kernels._native import Picture
@@ -12,13 +13,14 @@ from lipcore.lips import Face, Lips
 from lipcore.media import photos, pictures
 from lipcore.media.photos import Photo
 from lipcore.media.pictures import Channels
+from lipcore.models import color as color_model
 from lipcore.models import networks
 from lipcore.observe import network, search
-from lipcore.settings import NetworkSettings
+from lipcore.settings import ColorSettings, NetworkSettings
 from lipcore.windows import Window, box_window, corners_window
 
 PhotoMethod = Literal["network", "color", "fused"]
-PhotoSettings = NetworkSettings
+PhotoSettings = NetworkSettings | ColorSettings
 
 
 def segment(
@@ -78,6 +80,9 @@ def _find(
     picture = photos.picture_of(photo, channels)
     if method == "network":
         return _by_network(picture, hint, model, checks.of_type(NetworkSettings, settings))
+    if method == "color":
+        chosen = checks.of_type(ColorSettings, settings)
+        return color.find(color_model.load(model), picture, hint, chosen, seed)
     raise ValueError(f"method must be 'network', 'color' or 'fused', not {method!r}")
 
 

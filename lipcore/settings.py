@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args
 
 MAX_PARTICLES = 100_000
 
@@ -47,3 +47,96 @@ class NetworkSettings:
     def threshold(self) -> float:
         """``min_visibility`` as a logit."""
         return math.log(self.min_visibility / (1 - self.min_visibility))
+
+
+ColorSpace = Literal["rgb", "r/(r+g)", "hue", "rg", "hue*"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColorSettings:
+    """Settings of ``method="color"``. Pixels are those of a mouth scaled to 100 across."""
+
+    # The paper's values.
+    spaces: tuple[ColorSpace, ...] = ("r/(r+g)",)
+    """A potential field for each; the level set adds them up. This one is the paper's best."""
+    adapt: bool = True
+    """Whether the generic color models are adapted to the face."""
+    lip_samples: int = 300
+    skin_samples: int = 900
+    relevance: float = 50
+    """rho. Higher keeps the adapted models nearer the generic ones."""
+    prior_ratio: float = 7.5
+    """P(N) / P(L) of eq. 2."""
+    median_size: int = 9
+    score_limit: float = 4
+    """S_M."""
+    lip_ring_samples: int = 100
+    skin_ring_samples: int = 150
+    threshold_weight: float = 0.6
+    """k. Higher gives smaller lips: more precision and less recall."""
+    curvature: float = 7
+    """epsilon of eq. 5. Higher gives a rounder contour."""
+    field_weight: float = 12
+    """alpha of eq. 5."""
+    stopping_power: float = 1.6
+    """p of eq. 6."""
+
+    # What the paper leaves open. Ellipses are half axes, in mouth widths.
+    smallest_face: float = 0.12
+    """As a share of the square root of the picture's area. Halving it takes four times as long."""
+    face_votes: int = 6
+    """The overlapping detections that make a face."""
+    drop: float = 0.02
+    """How far the ellipses' center lies below the corners."""
+    lip_ellipse: tuple[float, float] = (0.5, 0.13)
+    skin_ellipse: tuple[float, float] = (0.5, 0.33)
+    lip_ring: tuple[float, float] = (0.35, 0.1)
+    skin_ring: tuple[float, float] = (0.6, 0.35)
+    start_ellipse: tuple[float, float] = (0.5, 0.2)
+    smoothing: float = 1.5
+    """The Gaussian of eq. 6, in pixels."""
+    gradient_unit: float = 1
+    """The gray levels per pixel at which the front's speed halves."""
+    duration: float | None = 3
+    """How long the level set runs; ``None`` is until it rests."""
+
+    def __post_init__(self) -> None:
+        if not self.spaces or not set(self.spaces) <= set(get_args(ColorSpace)):
+            raise ValueError(
+                f"spaces must be a tuple from {get_args(ColorSpace)}, not {self.spaces!r}"
+            )
+        if self.median_size not in range(1, 100, 2):
+            raise ValueError(f"median_size must be odd and under 100, not {self.median_size}")
+        for name in ("lip_samples", "skin_samples", "lip_ring_samples", "skin_ring_samples"):
+            require(self, name, 1, 30_000)
+        for name in ("relevance", "prior_ratio", "score_limit", "gradient_unit"):
+            require(self, name, 0.001, 1e9)
+        require(self, "smoothing", 0.1, 50)
+        require(self, "threshold_weight", 0, 1)
+        require(self, "smallest_face", 0.005, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DbnSettings:
+    """Settings of ``method="dbn"``."""
+
+    particles: int = 200
+    """L. More take sampling noise out of the contour."""
+    detections: int = 4
+    """How many of the rigid detector's best frames get a contour."""
+    alpha: float | None = None
+    """The share of particles drawn at the detections. ``None`` follows eq. 15."""
+    stage_transition: bool = True
+    """Whether each lip stage has its own motion."""
+    find_probability: float = 0.7
+    """What the rigid classifier must give to start a track..."""
+    keep_probability: float = 0.08
+    """...and to go on with one."""
+
+    def __post_init__(self) -> None:
+        require(self, "particles", 1, MAX_PARTICLES)
+        require(self, "detections", 1, 16)
+        require(self, "find_probability", 0, 1)
+        require(self, "keep_probability", 0, 1)
+        if self.alpha is not None:
+            require(self, "alpha", 0, 1)

@@ -81,9 +81,9 @@ class Track:
     @cached_property
     def stage(self) -> NDArray[np.str_]:
         """Each row's stage; empty without lips."""
-        opening = self.measures["aperture"] / self.measures["spread"]
-        index = self.found.astype(int) + (opening > 0) + (opening >= measures.OPEN_FROM)
-        return np.array(["", *measures.STAGES])[index]
+        return np.where(
+            self.found, np.array(measures.STAGES)[measures.stage_index(self.measures)], ""
+        )
 
     def lips(self, row: int) -> Lips | None:
         """One row as ``Lips``, for its masks."""

@@ -3,12 +3,13 @@
 import glob
 import os
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from lipcore.batch.jobs import Job, Outputs, partial_path
 from lipcore.errors import InputError
+from lipcore.files import visible_files
 
 
 def mirrored(
@@ -32,7 +33,7 @@ def mirrored(
         matches = [path] if path.is_dir() else glob.glob(text, recursive=True)  # noqa: PTH207
         fixed = takewhile(lambda part: not glob.has_magic(part), Path(text).parts)
         bases.append(path if path.is_dir() else Path(os.path.abspath(Path(*fixed))))  # noqa: PTH100
-        found = {file for match in matches for file in _files(Path(os.path.abspath(match)))}  # noqa: PTH100
+        found = {file for match in matches for file in visible_files(Path(os.path.abspath(match)))}  # noqa: PTH100
         if not (
             found := {file for file in found if file.suffix.lower() in wanted and file not in own}
         ):
@@ -70,15 +71,6 @@ def check(jobs: Iterable[Job], also_read: Iterable[Path] = ()) -> None:
             for path in (output, partial_path(output)):
                 if path.exists() and (_identity(path) in read or _identity(path.parent) in read):
                     raise InputError(f"{path} is an input, and would be overwritten")
-
-
-def _files(path: Path) -> Iterator[Path]:
-    """A file, or the files under a folder, without hidden ones such as macOS's ``._talk.mp4``."""
-    if not path.is_dir():
-        yield path
-    for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name[0] != "."]
-        yield from (Path(folder, name) for name in names if name[0] != ".")
 
 
 def _identity(path: Path) -> tuple[int, int]:

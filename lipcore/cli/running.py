@@ -1,26 +1,15 @@
 """Run a command's work on one file or on a corpus, and show how it goes."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import typer
-from rich import progress
-from rich.console import Console
 
+from lipcore import progress
 from lipcore.batch import plan
-from lipcore.batch.jobs import Job, Progress, Work
+from lipcore.batch.jobs import Job, Work
 from lipcore.errors import InputError
 from lipcore.media import photos
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Progress]:
-    """A bar on standard error, if that is a terminal. Call it with the share that is done."""
-    console = Console(stderr=True)
-    with progress.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(title, total=1)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def is_one_file(inputs: Sequence[str], output: Path) -> bool:
@@ -53,7 +42,7 @@ def run(
         if path.suffix.lower() not in map(str.lower, outputs[name][1]):
             raise InputError(f"{path}: --{name} must end in {' or '.join(outputs[name][1])}")
     plan.check([job], model)
-    with progress_bar("working") as advance:
+    with progress.bar("working") as advance:
         found = work(job.source, job.outputs, advance)
     if not found:
         typer.echo(f"lipcore: no lips found in {job.source}", err=True)
@@ -81,7 +70,7 @@ def _run_corpus(
     due = [job for job in jobs if not done.is_done(job)]
     failures = 0
     try:
-        with progress_bar(f"{len(due)} files") as advance:
+        with progress.bar(f"{len(due)} files") as advance:
             for count, (_, outcome) in enumerate(run.run(work, due, done, workers, scheduler), 1):
                 advance(count / len(due))
                 if outcome.status != "ok":

@@ -54,3 +54,9 @@ class Network:
     def run(
         self, picture: Picture, warp: Sequence[float], width: int, height: int
     ) -> NDArray[np.float32]: ...
+
+class Cascade:
+    def __init__(
+        self, taps: ArrayLike, stumps: ArrayLike, stage_ends: ArrayLike, stage_floors: ArrayLike
+    ) -> None: ...
+    def scan(self, gray: NDArray[Any]) -> NDArray[np.bool_]: ...

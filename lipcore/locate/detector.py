@@ -122,5 +122,10 @@ def face_around(mouth: Window) -> Window:
     return Window(mouth.center - 0.75j * mouth.axis, 2.9 * mouth.axis)
 
 
+def mouth_within(face: Window) -> Window:
+    """The reverse of ``face_around``."""
+    return Window(face.center + 0.75j * face.axis / 2.9, face.axis / 2.9)
+
+
 def _exp(log_size: float, angle: float = 0) -> complex:
     return cmath.exp(complex(min(max(log_size, -2), 2), angle))

@@ -1,11 +1,13 @@
 """Photo files, through Pillow."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from lipcore.errors import InputError
 from lipcore.files import StrPath, existing
@@ -40,15 +42,43 @@ def picture_of(
         return photo
     if isinstance(photo, Image.Image):
         return _from_image(photo, size)
-    path = existing(photo)
+    with _opened(photo) as image:
+        return _from_image(image, size)
+
+
+def upright_shape(path: StrPath) -> tuple[int, int]:
+    """A photo's upright height and width, in most formats without decoding it."""
+    with _opened(path) as image:
+        if image.format == "TIFF":
+            image.load()
+        return pictures.turned_size(_turn(image), *image.size)[::-1]
+
+
+def label_values(path: StrPath) -> NDArray[Any]:
+    """The numbers in a mask or a label map: a palette's indices, or else the brightest channel."""
+    with _opened(path) as image:
+        if image.mode in ("1", "L", "P") or image.mode.startswith("I"):
+            return np.asarray(ImageOps.exif_transpose(image)).astype(np.uint16)
+        rgba = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
+        return rgba[..., 3] if rgba[..., 3].min() == 0 else rgba[..., :3].max(axis=2)
+
+
+@contextmanager
+def _opened(source: StrPath) -> Iterator[Image.Image]:
+    path = existing(source)
     with path.open("rb") as file:
         try:
             with _open(file) as image:
-                return _from_image(image, size)
+                pictures.check_size(*image.size)
+                yield image
         except UnidentifiedImageError:
             raise InputError(f"{path}: not a picture in a format that lipcore reads") from None
         except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
             raise InputError(f"{path}: cannot decode the picture ({error})") from None
+
+
+def _turn(image: Image.Image) -> pictures.Turn:
+    return _EXIF_TURNS.get(image.getexif().get(ExifTags.Base.Orientation), pictures.UPRIGHT)
 
 
 def _open(file: IO[bytes]) -> Image.Image:
@@ -58,9 +88,8 @@ def _open(file: IO[bytes]) -> Image.Image:
 
 
 def _from_image(image: Image.Image, size: tuple[int, int] | None) -> Picture:
-    pictures.check_size(*image.size)
     image.load()  # first, because Pillow turns a TIFF itself as it loads
-    turn = _EXIF_TURNS.get(image.getexif().get(ExifTags.Base.Orientation), pictures.UPRIGHT)
+    turn = _turn(image)
     if image.has_transparency_data and not image.mode.startswith("I"):
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))

@@ -29,19 +29,23 @@ def build(arrays: Arrays) -> Networks:
     """The networks in a model's arrays."""
     blank = pictures.from_array(np.zeros((2, 2), np.uint8))
 
-    def network(name: str, size: tuple[int, int], output: tuple[int, int, int]) -> Network:
-        part = models.part(arrays, name)
-        layers = [
-            (part[f"weights{index}"], part[f"bias{index}"], *wiring)
-            for index, wiring in enumerate(part["wiring"].tolist())
-        ]
-        result = Network(layers, standardize=name != "proposals")
+    def checked(name: str, size: tuple[int, int], output: tuple[int, int, int]) -> Network:
+        result = network(models.part(arrays, name), standardize=name != "proposals")
         if result.run(blank, pictures.IDENTITY, *size).shape != output:
             raise ValueError(f"the {name} network gives the wrong outputs")
         return result
 
     return Networks(
-        network("proposals", (2 * face_layout.CELL,) * 2, (2, 2, 2 * face_layout.PROPOSAL)),
-        network("face", (face_layout.FACE_SIDE,) * 2, (1, 1, face_layout.FACE_OUTPUTS)),
-        network("lips", (lip_layout.WIDTH, lip_layout.HEIGHT), (1, 1, lip_layout.OUTPUTS)),
+        checked("proposals", (2 * face_layout.CELL,) * 2, (2, 2, 2 * face_layout.PROPOSAL)),
+        checked("face", (face_layout.FACE_SIDE,) * 2, (1, 1, face_layout.FACE_OUTPUTS)),
+        checked("lips", (lip_layout.WIDTH, lip_layout.HEIGHT), (1, 1, lip_layout.OUTPUTS)),
     )
+
+
+def network(arrays: Arrays, standardize: bool) -> Network:
+    """One network from its weights and wiring."""
+    layers = [
+        (arrays[f"weights{index}"], arrays[f"bias{index}"], *wiring)
+        for index, wiring in enumerate(arrays["wiring"].tolist())
+    ]
+    return Network(layers, standardize)

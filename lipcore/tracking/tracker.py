@@ -14,8 +14,9 @@ from lipcore.kernels._native import Picture
 from lipcore.lips import Lips
 from lipcore.media import frames, photos, pictures
 from lipcore.media.pictures import Channels
-from lipcore.models import networks
-from lipcore.settings import NetworkSettings
+from lipcore.models import dbn, networks
+from lipcore.settings import DbnSettings, NetworkSettings
+from lipcore.tracking.dbn import DbnFinder
 from lipcore.tracking.network import NetworkFinder
 from lipcore.tracking.protocol import Finder
 from lipcore.tracking.recorder import Recorder
@@ -47,7 +48,7 @@ class Tracker:
         fps: float = 25,
         box: Sequence[float] | None = None,
         model: StrPath | None = None,
-        settings: NetworkSettings | None = None,
+        settings: NetworkSettings | DbnSettings | None = None,
         seed: int = 0,
     ) -> None:
         pictures.check_channels(channels)
@@ -61,6 +62,8 @@ class Tracker:
             finder = NetworkFinder(
                 networks.load(model), checks.of_type(NetworkSettings, settings), hint, rng
             )
+        elif method == "dbn":
+            finder = DbnFinder(dbn.load(model), checks.of_type(DbnSettings, settings), hint, rng)
         else:
             raise ValueError(f"method must be 'network' or 'dbn', not {method!r}")
         self._roster = Roster(finder, max_faces)
@@ -115,7 +118,7 @@ def track(
     fps: float = 25,
     box: Sequence[float] | None = None,
     model: StrPath | None = None,
-    settings: NetworkSettings | None = None,
+    settings: NetworkSettings | DbnSettings | None = None,
     seed: int = 0,
 ) -> Track:
     """Track the lips in a video file, or in a folder of numbered frames ``1 / fps`` apart.

@@ -1,6 +1,6 @@
 """Banks: crops of the training pictures at one scale, cut once and memory-mapped in training."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,30 @@ class Bank:
         crops = np.memmap(folder / "crops.rgb", np.uint8, "r", shape=tuple(table.pop("shape")))
         return cls(np.asarray(crops), table)
 
+    @classmethod
+    def replace_group(
+        cls, folder: Path, group: str, rows: Sequence[tuple[NDArray[np.uint8], dict[str, Any]]]
+    ) -> None:
+        """Put rows at the end of a stored bank, in place of an earlier call's."""
+        if not rows:
+            return
+        old = cls.open(folder)
+        kept = int((old.table["group"] != group).sum())
+        with (folder / "crops.rgb").open("r+b") as file:
+            file.seek(kept * old.crops[0].nbytes)
+            file.writelines(crop.tobytes() for crop, _ in rows)
+        columns: dict[str, Any] = {
+            key: np.concatenate([old.table[key][:kept], [row[key] for _, row in rows]])
+            for key in rows[0][1]
+        }
+        np.savez(folder / "table.npz", shape=(kept + len(rows), *old.crops.shape[1:]), **columns)
+
     def draw(self, shares: dict[str, float], count: int, rng: np.random.Generator) -> NDArray[Any]:
         """Rows of people who are not held out. ``shares`` weighs the table's ``group`` column."""
         odds = np.where(self.table["held_out"], 0.0, self.table["weight"])
         for group in np.unique(self.table["group"]):
             members = self.table["group"] == group
-            odds[members] *= shares[group] / max(odds[members].sum(), 1e-9)
+            odds[members] *= shares.get(group, 0) / max(odds[members].sum(), 1e-9)
         return rng.choice(len(odds), count, p=odds / odds.sum())
 
 

@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from rich.progress import track
 from torch import nn
 from torch.nn import functional
+
+from lipcore import progress
+
+# Where the processor has it, bfloat16 trains half again as fast; elsewhere it is far slower.
+_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 
 
 class Conv(NamedTuple):
@@ -27,30 +31,40 @@ class Conv(NamedTuple):
 class ConvNet(nn.Module):
     """Layers as ``kernels.Network`` runs them, with a batch norm in each but the last."""
 
-    def __init__(self, layers: Sequence[Conv]) -> None:
+    def __init__(self, layers: Sequence[Conv], normalize: bool = True) -> None:
         super().__init__()
         self.layers = layers
         self.blocks = nn.ModuleList()
         widths = [3]
         for index, layer in enumerate(layers):
             last = index == len(layers) - 1
+            plain = last or not normalize
             pad = int(layer.kernel == 3)  # a pair, even (3, 3), is a dense layer
             conv = nn.Conv2d(
-                widths[-layer.source], layer.outputs, layer.kernel, layer.stride, pad, bias=last
+                widths[-layer.source], layer.outputs, layer.kernel, layer.stride, pad, bias=plain
             )
-            norm = nn.Identity() if last else nn.BatchNorm2d(layer.outputs)
+            norm = nn.Identity() if plain else nn.BatchNorm2d(layer.outputs)
             if last:
                 nn.init.normal_(conv.weight, 0, 0.005)
-            elif layer.skip:
+            elif layer.skip and normalize:
                 nn.init.constant_(norm.weight, 0.4)
             self.blocks.append(nn.Sequential(conv, norm))
             widths.append(layer.outputs)
         self.to(memory_format=torch.channels_last)
 
+    @classmethod
+    def from_arrays(cls, layers: Sequence[Conv], arrays: dict[str, NDArray[Any]]) -> "ConvNet":
+        """The reverse of ``arrays``. The norms stay folded in."""
+        network = cls(layers, normalize=False)
+        for index, (conv, _) in enumerate(network.blocks):
+            conv.weight.data.copy_(torch.tensor(arrays[f"weights{index}"]).permute(0, 3, 1, 2))
+            conv.bias.data.copy_(torch.tensor(arrays[f"bias{index}"]))
+        return network.eval()
+
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) windows to the last map, float32 (N, rows, columns, outputs)."""
         maps = [windows.permute(0, 3, 1, 2)]
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and _BFLOAT16):
             for layer, block in zip(self.layers[:-1], self.blocks, strict=False):
                 result = block(maps[-layer.source])
                 if layer.skip:
@@ -88,7 +102,7 @@ def standardized(windows: NDArray[Any]) -> torch.Tensor:
 
 def _orthogonalized(update: torch.Tensor) -> torch.Tensor:
     """Push a matrix's singular values toward 1 by Newton-Schulz iteration."""
-    x = (update / (update.norm() + 1e-7)).bfloat16()
+    x = (update / (update.norm() + 1e-7)).to(torch.bfloat16 if _BFLOAT16 else torch.float32)
     x = x.T if update.shape[0] > update.shape[1] else x
     for _ in range(4):
         gram = x @ x.T
@@ -112,7 +126,7 @@ def fit(
     adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     momenta = [torch.zeros_like(weight) for weight in hidden]
     network.train()
-    for step, loss in zip(track(range(steps), "training"), losses, strict=False):
+    for step, loss in zip(progress.each(range(steps), "training"), losses, strict=False):
         pace = rate * min((step + 1) / 100, 1, 1.4 * (1 - step / steps))
         adam.param_groups[0]["lr"] = pace
         network.zero_grad()

@@ -146,18 +146,26 @@ def _false_proposals(proposals: ConvNet, faces: Bank) -> list[tuple[int, Window]
 
 
 def train_faces(
-    faces: Bank, close_ups: Bank, proposals: ConvNet, steps: int, rng: np.random.Generator
-) -> ConvNet:
+    network: ConvNet,
+    faces: Bank,
+    close_ups: Bank,
+    proposals: ConvNet,
+    steps: int,
+    rate: float,
+    rng: np.random.Generator,
+) -> None:
     """Fit the network that tells a face from the proposals' mistakes and places its points."""
     side, span = layout.FACE_SIDE, layout.FACE_SPAN
-    network, views = ConvNet(FACE_LAYERS), scenes.SceneViews(faces, side, rng)
+    views = scenes.SceneViews(faces, side, rng)
     mistakes = _false_proposals(proposals, faces)
     middle = complex(side - 1, side - 1) / 2
 
     def example(row: int, mouth_row: int) -> tuple[Pixels, list[float]]:
         no_face = [0.0] * layout.FACE_OUTPUTS
         spread = 0.04 if rng.random() < 0.55 else 0.12
-        if faces.table["group"][row] != "elsewhere":
+        if faces.table["group"][row] == "mistakes":
+            center, axis = _MIDDLE, complex(scenes.FACE_SIZE)
+        elif faces.table["group"][row] != "elsewhere":
             points = faces.table["points"][row, 0].view(np.complex64)[:, 0]
             center, axis = face_window(points.item(0), scenes.FACE_SIZE, points[1:])
         elif (kind := rng.random()) < 0.6 and mistakes:
@@ -181,7 +189,7 @@ def train_faces(
         return rgb, no_face
 
     def losses() -> Iterator[torch.Tensor]:
-        shares = {"fairface": 0.42, "photos": 0.33, "elsewhere": 0.25}
+        shares = {"fairface": 0.42, "photos": 0.33, "elsewhere": 0.25, "mistakes": 0.2}
         rows = faces.draw(shares, steps * _BATCH, rng).reshape(steps, -1)
         mouth_rows = close_ups.draw(_ONLY_MOUTHS, steps * _BATCH, rng).reshape(steps, -1)
         for batch in zip(rows, mouth_rows, strict=True):
@@ -192,5 +200,4 @@ def train_faces(
             error = functional.binary_cross_entropy_with_logits(output[known, 0], target[known, 0])
             yield 0.15 * error + (output[positive, 1:] - target[positive, 1:]).abs().mean()
 
-    convnet.fit(network, losses(), steps, 3e-3)
-    return network
+    convnet.fit(network, losses(), steps, rate)

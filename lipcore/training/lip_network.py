@@ -10,11 +10,13 @@ from torch.nn import functional
 
 from lipcore import contours
 from lipcore.contours import BOTTOM, LOWER, TOP, UPPER
+from lipcore.files import Arrays
 from lipcore.observe import layout
 from lipcore.training import convnet
 from lipcore.training.banks import Bank
 from lipcore.training.convnet import Conv, ConvNet
 from lipcore.training.mouth_views import MouthViews
+from lipcore.training.mouths import SHARES
 
 LAYERS = (
     Conv(16, stride=2),
@@ -41,16 +43,14 @@ TEACHER_LAYERS = (
     Conv(256, (3, 4)),
     Conv(layout.OUTPUTS, 1),
 )
-SHARES = {
-    "helen": 0.11,
-    "studio": 0.03,
-    "muct": 0.07,
-    "fairface": 0.47,
-    "other": 0.13,
-    "clips": 0.09,
-    "nothing": 0.10,
+TEACHER_SHARES = {
+    **SHARES,
+    "helen": 0.17,
+    "studio": 0.04,
+    "muct": 0.1,
+    "fairface": 0.42,
+    "nothing": 0.05,
 }
-"""How much of a batch comes from each group of the bank."""
 
 _BATCH = 64
 
@@ -108,3 +108,10 @@ def train(
             yield loss(network(convnet.standardized(pixels))[:, 0, 0], lips, visible)
 
     convnet.fit(network, losses(), steps, rate)
+
+
+def fine_tune(arrays: Arrays, bank: Bank, steps: int, rng: np.random.Generator) -> Arrays:
+    """Adapt a finished lip network to a small bank."""
+    network = ConvNet.from_arrays(LAYERS, arrays)
+    train(network, bank, steps, rng, {"other": 0.88, "nothing": 0.12}, rate=2e-4)
+    return network.arrays()

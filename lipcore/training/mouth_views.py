@@ -1,4 +1,4 @@
-"""Random views of the bank's mouths, as the lip network meets them in use."""
+"""Random views of the bank's mouths, as the networks meet them in use."""
 
 from typing import Any
 
@@ -17,14 +17,20 @@ _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 
 
 class MouthViews:
-    """Draws windows for the lip network, with their lips in window axes."""
+    """Draws windows that are ``span`` mouths wide, with their lips in window axes."""
 
-    def __init__(self, bank: Bank, rng: np.random.Generator) -> None:
-        width, height = layout.WIDTH, layout.HEIGHT
+    def __init__(
+        self,
+        bank: Bank,
+        rng: np.random.Generator,
+        width: int = layout.WIDTH,
+        height: int = layout.HEIGHT,
+        span: float = layout.SPAN,
+    ) -> None:
         self._bank, self._rng = bank, rng
         self._degrader = Degrader(width, height, rng)
         self._middle = np.array([width - 1, height - 1]) / 2
-        self._pixels_per_axis = width / layout.SPAN
+        self._pixels_per_axis = width / span
         self._xs, self._ys = (
             ((np.arange(count) - (count - 1) / 2) / self._pixels_per_axis).astype(np.float32)
             for count in (width, height)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
-from rich.progress import track
 from sklearn.linear_model import Ridge
 
-from lipcore import contours
+from lipcore import contours, progress
 from lipcore.contours import BOTTOM, LOWER, MIRRORED, TOP, UPPER, Points
+from lipcore.media import photos, pictures
 from lipcore.training import banks, datasets, labels
 from lipcore.training.labels import LabelledFace
 from lipcore.windows import Window, as_complex, as_points, mouth_window
@@ -23,8 +22,20 @@ MOUTH_SIZE = 60
 SHUT_GAP = 0.018
 """Labels leave a gap between shut lips: up to this share of the mouth's size."""
 
+SHARES = {
+    "helen": 0.11,
+    "studio": 0.03,
+    "muct": 0.07,
+    "fairface": 0.47,
+    "other": 0.13,
+    "clips": 0.09,
+    "nothing": 0.07,
+    "mistakes": 0.04,
+}
+"""How much of a batch comes from each group of the bank."""
+
 _SMALLEST_MOUTH = 22  # pixels; below it MediaPipe's labels are mostly its prior
-_NO_LIPS = np.full((2, contours.POINTS, 2), np.nan, np.float32)
+NO_LIPS = np.full((2, contours.POINTS, 2), np.nan, np.float32)
 
 
 class Calibration:
@@ -88,38 +99,49 @@ def best_lips(face: LabelledFace, calibration: Calibration) -> Points | None:
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:
     """A training picture."""
-    with Image.open(path) as image:
-        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+    return pictures.to_rgb(photos.picture_of(path))
 
 
 def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], dict[str, Any]]]:
-    """Crops for ``Bank.write``. ``lips`` is NaN in those that hold no mouth."""
+    """Crops for ``Bank.write``. ``lips`` is NaN in the groups ``nothing`` and ``unlabelled``."""
     rng = np.random.default_rng(0)
-    photos = list(labels.faces_by_photo(root, sets))
-    calibration = Calibration([face for _, faces in photos for face in faces])
-    for photo, faces in track(photos, "mouths"):
+    listed = list(labels.faces_by_photo(root, sets))
+    calibration = Calibration([face for _, faces in listed for face in faces])
+    for photo, faces in progress.each(listed, "mouths"):
         rgb = read_rgb(photo.path)
-        found = [(face, best_lips(face, calibration)) for face in faces]
-        wanted = [
-            (_group(face), mouth_window(as_complex(lips[0])), lips)
-            for face, lips in found
-            if lips is not None and np.ptp(lips[0], axis=0).max() > _SMALLEST_MOUTH
-        ]
-        wanted += [("nothing", at, _NO_LIPS) for at in _elsewhere(photo, faces, rgb.shape, rng)]
-        for group, (center, axis), lips in wanted:
-            crop, to_crop = banks.cut(rgb, center, axis / MOUTH_SIZE, CROP)
-            wide_open = gap(lips) > 0.25 if group != "nothing" else False
-            yield (
-                crop,
-                {
-                    "lips": banks.transform(lips, to_crop),
-                    "group": group,
-                    "weight": 3.0 if wide_open else 1.0,
-                    "held_out": photo.held_out,
-                    "name": f"{photo.dataset}/{photo.name}",
-                    "size": abs(axis),
-                },
-            )
+        wanted = [("nothing", at, NO_LIPS) for at in _elsewhere(photo, faces, rgb.shape, rng)]
+        for face in faces:
+            if (lips := best_lips(face, calibration)) is not None:
+                wanted.append((_group(face), mouth_window(as_complex(lips[0])), lips))
+            elif face.score > labels.SURE_FACE:
+                left, right = as_complex(face.points[3:]).tolist()
+                wanted.append(("unlabelled", Window((left + right) / 2, right - left), NO_LIPS))
+        for group, window, lips in wanted:
+            if group == "nothing" or abs(window.axis) > _SMALLEST_MOUTH:
+                crop, row = cut(rgb, window, lips, group)
+                yield crop, row | {"held_out": photo.held_out}
+
+
+def cut(
+    rgb: NDArray[np.uint8], window: Window, lips: Points, group: str
+) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+    """One crop and its row. Sharp mouths teach more than soft ones, and wide-open ones are rare."""
+    crop, to_crop = banks.cut(rgb, window.center, window.axis / MOUTH_SIZE, CROP)
+    weight = 1.0
+    if group not in ("nothing", "mistakes"):
+        gray = crop[48:96, 48:120, 1].astype(np.float32)
+        detail = np.abs(np.diff(gray, 2, axis=0)).mean() / (
+            np.abs(np.diff(gray, axis=0)).mean() + 1
+        )
+        weight = float(np.clip(detail / 0.45, 0.4, 1.3) ** 2) * (
+            3 if group != "unlabelled" and gap(lips) > 0.25 else 1
+        )
+    return crop, {
+        "lips": banks.transform(lips, to_crop),
+        "group": group,
+        "weight": weight,
+        "held_out": False,
+    }
 
 
 def _group(face: LabelledFace) -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from rich.progress import track
 
+from lipcore import progress
 from lipcore.contours import Points
 from lipcore.training import banks, datasets, labels, mouths
 from lipcore.training.degrade import Degrader, Pixels
@@ -25,7 +25,7 @@ _SWAP_SIDES = [0, 2, 1, 3, 5, 4]
 def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], dict[str, Any]]]:
     """Crops for ``Bank.write``. The face that a crop is centered on comes first in its row."""
     rng = np.random.default_rng(0)
-    for photo, faces in track(list(labels.faces_by_photo(root, sets)), "scenes"):
+    for photo, faces in progress.each(list(labels.faces_by_photo(root, sets)), "scenes"):
         is_clip = photo.dataset in datasets.CLIP_SETS
         if is_clip and rng.random() < 0.7:
             continue
@@ -42,18 +42,29 @@ def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], d
             center = complex(*rng.uniform(side / 2, extent - side / 2))
             wanted.append(("elsewhere", center, side * FACE_SIZE / CROP))
         for group, center, size in wanted:
-            scale = FACE_SIZE / size
-            crop, to_crop = banks.cut(rgb, center, 1 / scale, (CROP, CROP))
-            points = np.full((_MOST_FACES, 6, 2), np.nan, np.float32)
-            sizes, scores = np.full((_MOST_FACES, 2), np.nan), np.zeros(_MOST_FACES)
-            near = sorted(faces, key=lambda face: abs(_place(face)[0] - center))[:_MOST_FACES]
-            for i, face in enumerate(near):
-                box = face.box.reshape(2, 2)
-                points[i] = banks.transform(np.r_[[box.mean(axis=0)], face.points], to_crop)
-                sizes[i], scores[i] = (box[1] - box[0]) * scale, face.score
-            filled = banks.transform(np.array([(0, 0), extent - 1]), to_crop).clip(0, CROP - 1)
-            row = {"points": points, "sizes": sizes, "scores": scores, "filled": filled}
-            yield crop, {**row, "group": group, "weight": 1.0, "held_out": photo.held_out}
+            crop, row = cut(rgb, Window(center, size), faces, group)
+            yield crop, row | {"held_out": photo.held_out}
+
+
+def cut(
+    rgb: NDArray[np.uint8], window: Window, faces: Sequence[labels.LabelledFace], group: str
+) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+    """One crop and its row."""
+    crop, to_crop = banks.cut(rgb, window.center, window.axis / FACE_SIZE, (CROP, CROP))
+    points = np.full((_MOST_FACES, 6, 2), np.nan, np.float32)
+    sizes, scores = np.full((_MOST_FACES, 2), np.nan), np.zeros(_MOST_FACES)
+    for i, face in enumerate(
+        sorted(faces, key=lambda face: abs(_place(face)[0] - window.center))[:_MOST_FACES]
+    ):
+        box = face.box.reshape(2, 2)
+        points[i] = banks.transform(np.r_[[box.mean(axis=0)], face.points], to_crop)
+        sizes[i], scores[i] = (box[1] - box[0]) * FACE_SIZE / abs(window.axis), face.score
+    corners = banks.transform(
+        np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * (np.array(rgb.shape[1::-1]) - 1), to_crop
+    )
+    filled = np.clip([corners.min(axis=0), corners.max(axis=0)], 0, CROP - 1)
+    row = {"points": points, "sizes": sizes, "scores": scores, "filled": filled}
+    return crop, row | {"group": group, "weight": 1.0, "held_out": False}
 
 
 def _place(face: labels.LabelledFace) -> tuple[complex, float]:

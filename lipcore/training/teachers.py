@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 import typer
 from numpy.typing import NDArray
-from rich.progress import track
 
+from lipcore import progress
 from lipcore.training import datasets
 
 _YUNET = "libfacedetection.train/onnx/yunet_s_640_640.onnx"
@@ -30,8 +30,8 @@ MESH_ARCS = np.array(
         [78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308],
     ]
 )
-_MESH_EYES = np.array([[33, 133, 159, 145], [263, 362, 386, 374]])
-_MESH_NOSE = 4
+MESH_EYES = np.array([[33, 133, 159, 145], [263, 362, 386, 374]])
+MESH_NOSE = 4
 
 
 def labels_file(root: Path, dataset: str) -> Path:
@@ -87,7 +87,7 @@ def _mesh(mesh: Any, bgr: NDArray[Any], face: NDArray[np.float32]) -> tuple[NDAr
         marks = found[0].landmark
         xy = (np.array([(mark.x, mark.y) for mark in marks]) * _CROP - 0.5) @ axes.T + origin
         arcs[view] = xy[MESH_ARCS[:, ::side]]
-        anchors[view] = [*xy[_MESH_EYES[::side]].mean(1), xy[_MESH_NOSE]]
+        anchors[view] = [*xy[MESH_EYES[::side]].mean(1), xy[MESH_NOSE]]
     return arcs, anchors
 
 
@@ -102,7 +102,7 @@ def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None
         if dataset in datasets.CLIP_SETS:
             _write_frames(root, dataset)
         rows = []
-        for photo in track(datasets.photos(root, dataset), dataset):
+        for photo in progress.each(datasets.photos(root, dataset), dataset):
             bgr = cv2.imread(str(photo.path))
             if bgr is None:
                 continue

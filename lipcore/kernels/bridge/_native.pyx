@@ -8,6 +8,7 @@ from libc.stdlib cimport free, malloc
 import numpy as np
 
 include "dispatch.pxi"
+include "cascade.pxi"
 include "contours.pxi"
 include "gmm.pxi"
 include "level_set.pxi"

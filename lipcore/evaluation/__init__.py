@@ -1,0 +1,1 @@
+"""Labelled folders, and the scores of any method on them."""

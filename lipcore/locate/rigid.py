@@ -1,0 +1,108 @@
+"""The rigid detector's coarse search over a whole picture (Carneiro and Nascimento, eq. 11-12)."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lipcore.kernels._native import Picture
+from lipcore.models.dbn import DbnModel, Values
+from lipcore.observe import patches
+from lipcore.observe.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
+from lipcore.observe.shapes import Thetas
+from lipcore.windows import Window
+
+SCALE_STEP = 1.25
+STRIDE = 2
+
+_LARGEST = 0.5  # mouth widths, as shares of the square root of the picture's area
+_MARGIN = 2
+_CANDIDATES = 12
+_TAIL = 3  # the prior's degrees of freedom: a mouth in an odd place is unlikely, not impossible
+
+
+def prior_features(thetas: Thetas, width: int, height: int) -> Values:
+    """Frames without the picture's size: the place, the orientation, the size and the aspect."""
+    x, y, angle, log_width, log_height = thetas.T
+    return np.array(
+        [
+            x / width,
+            y / height,
+            angle,
+            log_width - math.log(width * height) / 2,
+            log_height - log_width,
+        ]
+    ).T
+
+
+def log_prior(model: DbnModel, thetas: Thetas, picture: Picture) -> Values:
+    """log p(theta), up to a constant: a Student's t in each feature."""
+    deviations = (
+        prior_features(thetas, picture.width, picture.height) - model.prior[0]
+    ) / model.prior[1]
+    return log_student(deviations).sum(axis=1)
+
+
+def log_student(deviations: Values) -> Values:
+    """One feature's term of ``log_prior``."""
+    return -(_TAIL + 1) / 2 * np.log1p(deviations**2 / _TAIL)
+
+
+def upright(model: DbnModel, centers: Values, widths: Values | float) -> Thetas:
+    """Level frames of the usual aspect."""
+    log_width = np.log(widths) + np.zeros(len(centers))
+    return np.array(
+        [centers.real, centers.imag, 0 * log_width, log_width, log_width + model.prior[0, 4]]
+    ).T
+
+
+def sliding(pixels: Values) -> Values:
+    """The coarse classifier's input at every ``STRIDE``-th place, row by row."""
+    windows = sliding_window_view(pixels, (COARSE_SIDE, COARSE_SIDE, 3))[::STRIDE, ::STRIDE]
+    return patches.standardized(windows.reshape(-1, COARSE_SIDE**2, 3))
+
+
+def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[Window]:
+    """Likely mouths, the best first. ``smallest`` is a share of the square root of the area."""
+    side = math.sqrt(picture.width * picture.height)
+    finest = max(smallest * side, 10) * COARSE_SPAN / COARSE_SIDE
+    size = tuple(
+        min(math.ceil(length / finest), 2000) for length in (picture.width, picture.height)
+    )
+    base = patches.opponent(picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), *size))
+    found = []
+    for level in range(math.ceil(math.log(_LARGEST / smallest, SCALE_STEP))):
+        columns, rows = (round(length / SCALE_STEP**level) for length in size)
+        if min(columns, rows) + 2 * _MARGIN < COARSE_SIDE:
+            break
+        pixels = cv2.resize(base, (columns, rows), interpolation=cv2.INTER_AREA)
+        logits = model.coarse(
+            sliding(cv2.copyMakeBorder(pixels, *[_MARGIN] * 4, cv2.BORDER_REPLICATE))
+        )
+        y, x = (
+            (
+                np.arange(0, count + 2 * _MARGIN - COARSE_SIDE + 1, STRIDE)
+                + COARSE_SIDE / 2
+                - _MARGIN
+            )
+            * finest
+            * full
+            / count
+            for count, full in ((rows, size[1]), (columns, size[0]))
+        )
+        width = finest * SCALE_STEP**level * COARSE_SIDE / COARSE_SPAN
+        scores = logits[:, 1] - logits[:, 0]
+        likely = scores > -1
+        centers = (x + 1j * (y[:, None] + COARSE_DROP * width)).ravel()[likely]
+        scores = scores[likely] + log_prior(model, upright(model, centers, width), picture)
+        found += [
+            (score, Window(center, width))
+            for score, center in zip(scores.tolist(), centers.tolist(), strict=True)
+        ]
+    kept: list[Window] = []
+    for _, window in sorted(found, key=lambda pair: -pair[0]):
+        if len(kept) < _CANDIDATES and not any(window.overlaps(other) for other in kept):
+            kept.append(window)
+            yield window

@@ -1,0 +1,100 @@
+"""The DBN tracker's model (Carneiro and Nascimento): belief networks, a shape space and motion."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore import models
+from lipcore.files import Arrays, StrPath
+from lipcore.filter.mixed import Dynamics
+from lipcore.observe import patches
+from lipcore.observe.shapes import POSE, ShapeSpace
+
+Values = NDArray[Any]
+REGRESSORS = ("wide", "narrow")
+
+
+class BeliefNetwork(NamedTuple):
+    """Logistic layers under a linear one, each as weights (inputs, outputs) and a bias."""
+
+    layers: list[tuple[Values, Values]]
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, inputs: int, outputs: int) -> "BeliefNetwork":
+        """From a model file's arrays, checked."""
+        layers = [
+            (arrays[f"weights{i}"].astype(np.float32), arrays[f"bias{i}"].astype(np.float32))
+            for i in range(len(arrays) // 2)
+        ]
+        if cls(layers)(np.zeros((1, inputs), np.float32)).shape != (1, outputs):
+            raise ValueError("a belief network gives the wrong outputs")
+        return cls(layers)
+
+    def arrays(self) -> Arrays:
+        """What a model file holds."""
+        weights = {
+            f"weights{i}": layer[0].astype(np.float16) for i, layer in enumerate(self.layers)
+        }
+        return weights | {f"bias{i}": layer[1] for i, layer in enumerate(self.layers)}
+
+    def activations(self, inputs: Values) -> list[Values]:
+        """The inputs, each hidden layer's probabilities, and the outputs."""
+        values = [inputs]
+        for index, (weights, bias) in enumerate(self.layers, 1):
+            sums = values[-1] @ weights + bias
+            values.append(sums if index == len(self.layers) else logistic(sums))
+        return values
+
+    def __call__(self, inputs: Values) -> Values:
+        return self.activations(inputs)[-1]
+
+
+def logistic(values: Values) -> Values:
+    """1 / (1 + exp(-x)), without overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * values)
+
+
+def softmax(logits: Values) -> Values:
+    """Probabilities along the last axis."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+class DbnModel(NamedTuple):
+    """Immutable, so threads share it."""
+
+    coarse: BeliefNetwork
+    """The logits of no lips and lips, from a face-sized patch."""
+    rigid: BeliefNetwork
+    """The logits of no lips and of the three stages, p(y | theta, I) of eq. 12."""
+    regressors: list[BeliefNetwork]
+    prior: Values
+    """(2, 5): the mean and the deviation of ``rigid.prior_features``, p(theta) of eq. 11."""
+    stage_shapes: Values
+    """(3, 64): each stage's mean contours in its rigid frame, as complex numbers."""
+    space: ShapeSpace
+    dynamics: Dynamics
+
+
+def load(path: StrPath | None = None) -> DbnModel:
+    """The model in a file, or the shipped one."""
+    return models.load("dbn", path, build)
+
+
+def build(arrays: Arrays) -> DbnModel:
+    """The model in a file's arrays."""
+
+    def network(name: str, inputs: int, outputs: int) -> BeliefNetwork:
+        return BeliefNetwork.from_arrays(models.part(arrays, name), inputs, outputs)
+
+    space = ShapeSpace.from_arrays(models.part(arrays, "space"))
+    return DbnModel(
+        network("coarse", patches.COARSE_INPUTS, 2),
+        network("rigid", patches.RIGID_INPUTS, 4),
+        [network(name, patches.NORMAL_INPUTS, 128) for name in REGRESSORS],
+        arrays["prior"].reshape(2, 5),
+        arrays["stage_shapes"].astype(np.float32).reshape(3, 128).view(np.complex64),
+        space,
+        Dynamics.from_arrays(models.part(arrays, "dynamics"), POSE + len(space.basis)),
+    )

@@ -1,0 +1,93 @@
+"""The DBN observation model around a known place (Carneiro and Nascimento, eq. 7-12)."""
+
+import cmath
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lipcore.kernels._native import Picture
+from lipcore.locate import rigid
+from lipcore.models.dbn import DbnModel, Values, softmax
+from lipcore.observe import patches, shapes
+from lipcore.observe.shapes import Thetas
+from lipcore.refine.region import Region
+from lipcore.windows import ComplexPoints, Window, as_complex, as_points
+
+SEARCH = np.array([0.13, 0.12, 0.1, 0.09, 0.14])
+"""How far the first batch of frames strays, in the units of ``shapes.moved``."""
+
+_BATCHES = (60, 1.0), (32, 0.4)  # each batch's size, and its share of SEARCH
+_EXTENT = 2.3, 2.0
+
+
+class Detections(NamedTuple):
+    """The top detections, the best first."""
+
+    contours: ComplexPoints
+    probabilities: Values
+    """Each one's p(S | I), as the rigid classifier sees the finished contour."""
+    stages: Values
+    """(3,): p(K | S, I) over them."""
+
+
+def detect(model: DbnModel, picture: Picture, around: Thetas, count: int) -> Detections:
+    """Search near one frame of shape (1, 5), and regress contours from the ``count`` best."""
+    x, y, angle, log_width, log_height = around[0].tolist()
+    size = max(log_width, log_height - 0.1)
+    region = Region(
+        picture, Window(complex(x, y), cmath.exp(complex(size, angle))), patches.MOUTH_SIZE, _EXTENT
+    )
+    sharp = patches.opponent(region.pixels)
+    soft = patches.softened(sharp)
+    offset = np.log(patches.MOUTH_SIZE) - size
+    thetas = np.array(
+        [
+            [
+                (sharp.shape[1] - 1) / 2,
+                (sharp.shape[0] - 1) / 2,
+                0,
+                log_width + offset,
+                log_height + offset,
+            ]
+        ]
+    )
+
+    for batch, reach in _BATCHES:
+        thetas = shapes.moved(
+            thetas[np.arange(batch) % len(thetas)], _steps(batch, count) * (SEARCH * reach)
+        )
+        logits = model.rigid(patches.rigid(soft, thetas))
+        # Here the prior can only tell aspects apart: the frames are alike in all else.
+        aspect = (thetas[:, 4] - thetas[:, 3] - model.prior[0, 4]) / model.prior[1, 4]
+        scores = (
+            np.logaddexp.reduce(logits[:, 1:], axis=1) - logits[:, 0] + rigid.log_student(aspect)
+        )
+        best = np.argsort(-scores)[:count]
+        thetas, stages = thetas[best], softmax(logits[best, 1:])
+
+    contours = regress(model, soft, sharp, shapes.placed(stages @ model.stage_shapes, thetas))
+    classes = softmax(model.rigid(patches.rigid(soft, shapes.theta_of(contours))))
+    order = np.argsort(classes[:, 0])
+    stages = classes[:, 1:].sum(axis=0) + 1e-9
+    in_picture = as_complex(region.to_picture(as_points(contours[order])))
+    return Detections(in_picture, 1 - classes[order, 0], stages / stages.sum())
+
+
+def regress(model: DbnModel, soft: Values, sharp: Values, contours: ComplexPoints) -> ComplexPoints:
+    """Move contours onto the lips (eq. 10), projecting on the shape space after each regressor."""
+    for index in (0, 0, 1):
+        inputs, units = patches.along_normals(
+            sharp if index else soft, contours, patches.REACHES[index]
+        )
+        contours = contours + model.regressors[index](inputs).view(np.complex64) * units
+        contours = model.space.contours(model.space.states(contours))
+    return contours
+
+
+@cache
+def _steps(count: int, kept: int) -> Values:
+    """Fixed normal draws, after ``kept`` rows of zeros that keep the frames so far in the race."""
+    steps = np.random.default_rng(count).standard_normal((count, 5))
+    steps[:kept] = 0
+    return steps

@@ -1,0 +1,85 @@
+"""The patches that the belief networks look at."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.contours import LEFT, POINTS, RIGHT
+from lipcore.observe import shapes
+from lipcore.observe.shapes import Thetas
+from lipcore.refine.region import values_at
+from lipcore.windows import ComplexPoints, as_points
+
+Values = NDArray[Any]
+
+MOUTH_SIZE = 40
+"""Patches are cut from pixels in which the mouth is about this wide."""
+
+COARSE_SIDE = 14
+COARSE_SPAN = 2.8
+"""The coarse patch's side in mouth widths. It takes in the eyes: lips alone are too easily mistaken."""
+COARSE_DROP = 0.6
+"""How far the mouth lies below the coarse patch's center, in mouth widths."""
+COARSE_INPUTS = COARSE_SIDE**2 * 3
+
+RIGID_SHAPE = 14, 20
+RIGID_INPUTS = RIGID_SHAPE[0] * RIGID_SHAPE[1] * 3
+_RIGID_GRID = (
+    np.linspace(-0.7, 0.7, RIGID_SHAPE[1]) + 1j * np.linspace(-0.62, 0.62, RIGID_SHAPE[0])[:, None]
+).ravel()
+
+# The points that have a line along their normal, and the lines' reach for each regressor.
+_LINES = np.r_[0:POINTS:2, POINTS + np.array([2, 5, 8, 11, 14, 18, 21, 24, 27, 30]), LEFT, RIGHT]
+_STEPS = np.linspace(-1, 1, 12)
+REACHES = 0.27, 0.14
+NORMAL_INPUTS = len(_LINES) * len(_STEPS) * 3
+
+# Brightness and two color differences. The differences are weak, and get a gain.
+_OPPONENT = np.array([[0.3, 0.55, 0.15], [1.5, -1.5, 0], [0, 1, -1]], np.float32)
+
+
+def opponent(rgb: Values) -> Values:
+    """Float RGB as the channels that patches hold."""
+    return cv2.transform(rgb, _OPPONENT)
+
+
+def softened(pixels: Values) -> Values:
+    """The pixels for patches whose samples are about two pixels apart."""
+    return cv2.GaussianBlur(pixels, (3, 3), 0)
+
+
+def standardized(patches: Values) -> Values:
+    """(N, pixels, 3) patches as (N, inputs) with mean 0 in each channel and unit deviation."""
+    count, pixels, _ = patches.shape
+    means = np.full((1, pixels), 1 / pixels, np.float32) @ patches
+    flat = patches.reshape(count, -1) - np.tile(means[:, 0], pixels)
+    flat /= np.sqrt(np.einsum("ij,ij->i", flat, flat) / flat.shape[1])[:, None] + 2
+    return flat
+
+
+def rigid(pixels: Values, thetas: Thetas) -> Values:
+    """The rigid classifier's input for each frame."""
+    center, across, down = shapes.frames(thetas)
+    grid = np.array([np.ones(len(_RIGID_GRID)), _RIGID_GRID.real, _RIGID_GRID.imag], np.complex64)
+    points = np.hstack([center, across, down]).astype(np.complex64) @ grid
+    return standardized(values_at(pixels, as_points(points)))
+
+
+def along_normals(
+    pixels: Values, contours: ComplexPoints, reach: float
+) -> tuple[Values, ComplexPoints]:
+    """A regressor's input for each contour (the paper's Figure 4), and the unit of its outputs.
+
+    That unit is (N, 64): the outward normal at each point, ``reach`` mouth widths long. The inner
+    contour borrows the outer's normals, because its own have no side when the mouth is shut.
+    """
+    across = (contours[:, RIGHT] - contours[:, LEFT])[:, None]
+    along = np.roll(contours[:, :POINTS], -1, axis=1) - np.roll(contours[:, :POINTS], 1, axis=1)
+    along[:, [LEFT, RIGHT]] = across * np.array([-1j, 1j])
+    units = np.tile(along / np.maximum(np.abs(along), 1e-6) * (-1j * reach * np.abs(across)), 2)
+    directions = units[:, _LINES]
+    directions[:, -2:] *= 1j  # a second line through each corner, along the edge
+    points = contours[:, _LINES, None] + directions[..., None] * _STEPS
+    return standardized(values_at(pixels, as_points(points.reshape(len(contours), -1)))), units

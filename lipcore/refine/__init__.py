@@ -1,0 +1,1 @@
+"""Refine: color fields and level sets that find the lips' edge pixel by pixel."""

@@ -1,0 +1,68 @@
+"""The region of interest: the mouth, level and at a fixed size."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.contours import Points
+from lipcore.kernels._native import Picture
+from lipcore.windows import Window, as_complex, as_points
+
+
+class Region:
+    """Float RGB ``pixels`` around a mouth, in which the window's axis is ``size`` pixels long."""
+
+    def __init__(
+        self,
+        picture: Picture,
+        mouth: Window,
+        size: int = 100,
+        extent: tuple[float, float] = (1.6, 1.1),
+    ) -> None:
+        width, height = round(extent[0] * size), round(extent[1] * size)
+        warp = mouth.warp(width, height, width / size)
+        self.pixels, self.size = picture.sample(warp, width, height), size
+        self._origin, self._step = complex(warp[2], warp[5]), complex(warp[0], warp[3])
+
+    def to_picture(self, points: Points) -> NDArray[np.float32]:
+        """(..., 2) points of the region, in the picture."""
+        return as_points(as_complex(points) * self._step + self._origin)
+
+    def from_picture(self, points: Points) -> NDArray[np.float32]:
+        """(..., 2) points of the picture, in the region."""
+        return as_points((as_complex(points) - self._origin) / self._step)
+
+    def matrix(self) -> Points:
+        """``from_picture`` as a 2x3 matrix."""
+        scale, shift = 1 / self._step, -self._origin / self._step
+        return np.array(
+            [[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]]
+        )
+
+    def ellipse(self, axes: tuple[float, float], drop: float) -> NDArray[Any]:
+        """A field that is below 1 inside an ellipse. Its half ``axes`` and the ``drop`` of its center
+        below the corners are in mouth widths."""
+        y, x = (
+            (np.arange(side, dtype=np.float32) - (side - 1) / 2) / self.size
+            for side in self.pixels.shape[:2]
+        )
+        return np.sqrt((x / axes[0]) ** 2 + ((y[:, None] - drop) / axes[1]) ** 2)
+
+    def on_ellipse(
+        self, field: NDArray[Any], axes: tuple[float, float], drop: float, count: int
+    ) -> NDArray[Any]:
+        """A field's values at points all around such an ellipse."""
+        angles = np.arange(count) * 2 * np.pi / count
+        points = np.c_[axes[0] * np.cos(angles), axes[1] * np.sin(angles) + drop] * self.size
+        return values_at(field, points + (np.array(field.shape[::-1]) - 1) / 2)
+
+
+def values_at(field: NDArray[Any], points: Points) -> NDArray[Any]:
+    """A float32 field's interpolated values at (..., 2) points."""
+    grid = points.astype(np.float32).reshape(len(points), -1, 2)
+    values = cv2.remap(
+        field, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    return values.reshape(points.shape[:-1] + field.shape[2:])

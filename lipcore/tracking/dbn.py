@@ -1,0 +1,122 @@
+"""The DBN tracker's follower (Carneiro and Nascimento)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from lipcore.filter.mixed import Evidence, MixedMotion
+from lipcore.filter.particles import ParticleFilter
+from lipcore.kernels._native import Picture
+from lipcore.lips import Lips
+from lipcore.locate import detector, rigid
+from lipcore.models.dbn import DbnModel
+from lipcore.observe import dbn, shapes
+from lipcore.observe.dbn import Detections
+from lipcore.settings import DbnSettings
+from lipcore.windows import Window, mouth_window
+
+_SMALLEST = 0.1, 0.045  # the narrowest mouth for each effort, in square roots of the picture's area
+_LEAD = 0.7
+_ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
+_BACKWARD_GAIN = 0.25
+
+
+class DbnFinder:
+    """A ``Finder``. With a ``hint`` from the user it looks only there."""
+
+    def __init__(
+        self, model: DbnModel, settings: DbnSettings, hint: Window | None, rng: np.random.Generator
+    ) -> None:
+        self.model, self.settings, self.rng, self._hint = model, settings, rng, hint
+        self.motion = MixedMotion(model.dynamics, settings.alpha, settings.stage_transition)
+
+    def find(
+        self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
+    ) -> Iterator["DbnFollower"]:
+        taken = list(known)
+        if self._hint:
+            mouths = iter(
+                [Window(self._hint.center, self._hint.axis * share) for share in (0.9, 0.6, 0.4)]
+            )
+        else:
+            anywhere = (
+                rigid.candidates(self.model, picture, _SMALLEST[effort - 1]) if effort else ()
+            )
+            mouths = chain(map(detector.mouth_within, hints), anywhere)
+        for center, axis in mouths:
+            if any(detector.face_around(Window(center, axis)).overlaps(other) for other in taken):
+                continue
+            theta = rigid.upright(self.model, np.array([center]), abs(axis))
+            for needed in (
+                0.02,
+                0.3,
+                self.settings.find_probability,
+            ):  # each round starts from the last
+                seen = dbn.detect(self.model, picture, theta, self.settings.detections)
+                theta = shapes.theta_of(seen.contours[:1])
+                if not is_lips(seen, picture, min(needed, self.settings.find_probability)):
+                    break
+            else:
+                follower = DbnFollower(self, picture, seen)
+                if not any(follower.place.overlaps(other) for other in taken):
+                    taken.append(follower.place)
+                    yield follower
+
+
+def is_lips(seen: Detections, picture: Picture, probability: float) -> bool:
+    """Whether the best detection is likely enough, and lies in the picture."""
+    center, axis = mouth_window(seen.contours[0])
+    inside = 0 < center.real < picture.width - 1 and 0 < center.imag < picture.height - 1
+    return bool(seen.probabilities[0] > probability and inside and abs(axis) > 8)
+
+
+class DbnFollower:
+    """A ``Follower``. It knows nothing of the face."""
+
+    def __init__(self, finder: DbnFinder, picture: Picture, seen: Detections) -> None:
+        self._finder, self._velocity = finder, np.zeros(5)
+        self.lips: Lips | None = None
+        self._start(seen)
+        self._take(picture, seen, 0)
+
+    def step(self, picture: Picture, elapsed: float) -> bool:
+        model, settings = self._finder.model, self._finder.settings
+        around = self._theta + _LEAD * self._velocity * min(elapsed, 0.1)
+        seen = dbn.detect(model, picture, around, settings.detections)
+        if seen.probabilities[0] < 0.5:  # it may have caught only the edge of lips that jumped
+            seen = dbn.detect(
+                model, picture, shapes.theta_of(seen.contours[:1]), settings.detections
+            )
+        if not is_lips(seen, picture, settings.keep_probability):
+            return False
+        before = self._theta
+        self._take(picture, seen, elapsed)
+        self._velocity[:2] = (self._theta - before)[0, :2] / elapsed
+        return True
+
+    def _start(self, seen: Detections) -> None:
+        finder = self._finder
+        self._filter = ParticleFilter(finder.motion, finder.settings.particles, finder.rng)
+        self._stages, self.gains = seen.stages, np.zeros(3, np.float32)
+        # Motion was learned in mouth widths.
+        self._units = np.ones(len(finder.model.dynamics.covariance))
+        self._units[:2] = abs(mouth_window(seen.contours[0]).axis)
+
+    def _take(self, picture: Picture, seen: Detections, elapsed: float) -> None:
+        space, best = self._finder.model.space, mouth_window(seen.contours[0])
+        if elapsed:
+            self.gains = np.full(3, _BACKWARD_GAIN, np.float32)
+        states = space.states(seen.contours)
+        for _ in range(2):
+            evidence = Evidence(
+                states / self._units, seen.probabilities + 1e-9, self._stages, 25 * elapsed
+            )
+            contour = space.contours(self._filter.update(evidence)[None] * self._units)[0]
+            if best.mismatch(mouth_window(contour)) < _ASTRAY:
+                break
+            self._start(seen)
+        self._theta, self._stages = shapes.theta_of(seen.contours[:1]), seen.stages
+        self.place = detector.face_around(best)
+        shape, confidence = (picture.height, picture.width), float(seen.probabilities[0])
+        self.lips = Lips.from_points(contour, bool(seen.stages[0] > 0.5), shape, confidence, None)

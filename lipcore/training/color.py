@@ -1,0 +1,126 @@
+"""The recipe for the color method's corner templates and generic color models."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
+
+from lipcore import contours, models, progress
+from lipcore.errors import InputError
+from lipcore.evaluation.examples import Example
+from lipcore.files import Arrays
+from lipcore.kernels._native import Cascade, Picture
+from lipcore.locate import corners, viola_jones
+from lipcore.media import photos
+from lipcore.models import color
+from lipcore.models.mixture import Mixture
+from lipcore.refine import fields, spaces
+from lipcore.refine.region import Region
+from lipcore.windows import Window
+
+PCA_COMPONENTS = 50
+CORNER_COMPONENTS = 3
+COLOR_COMPONENTS = 5
+
+_TAPER = 7.5  # pixels of the halved face
+_PIXELS = 60_000  # for each color model
+_PATCHES = 6000  # for each corner, at least
+_LEAST_FACES = 10
+
+
+def train(examples: Sequence[Example], cascade: Arrays, seed: int) -> Arrays:
+    """A color model's arrays. Corners are learned in the boxes that this cascade finds."""
+    rng, detector = np.random.default_rng(seed), Cascade(**cascade)
+    pixels: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    patches: dict[tuple[str, str], list[NDArray[Any]]] = defaultdict(list)
+    copies = -(-_PATCHES // len(examples))
+    for example in progress.each(examples, "color"):
+        picture = photos.picture_of(example.path)
+        region = Region(picture, example.corners)
+        if spaces.has_color(region.pixels):
+            inside = (
+                contours.coverage(region.from_picture(example.outer), region.pixels.shape[:2]) > 0.5
+            )
+            for name, mask in zip(color.REGIONS, (inside, ~inside), strict=True):
+                pixels[name].append(
+                    fields.draw(region.pixels, mask, _PIXELS // len(examples) + 1, rng)
+                )
+        center, axis = example.corners
+        for face in viola_jones.detect(detector, picture):
+            if abs(face.center + 0.27j * face.axis - center) < 0.13 * abs(face.axis):
+                for side, point in {"left": center - axis / 2, "right": center + axis / 2}.items():
+                    for _ in range(copies):
+                        at, around = _patches(picture, face, point, rng)
+                        patches[side, "corner"].append(at)
+                        patches[side, "elsewhere"] += around
+    if min(len(pixels["lips"]), len(patches["left", "corner"]) // copies) < _LEAST_FACES:
+        raise InputError(f"the color method needs at least {_LEAST_FACES} frontal faces in color")
+
+    parts = {"cascade": cascade}
+    for side in ("left", "right"):
+        parts[side] = _template(
+            np.array(patches[side, "corner"]), np.array(patches[side, "elsewhere"]), seed
+        )
+    for space, features in spaces.SPACES.items():
+        for name in color.REGIONS:
+            mixture = fit_mixture(features(np.concatenate(pixels[name])), COLOR_COMPONENTS, seed)
+            parts[color.mixture_name(space, name)] = mixture._asdict()
+    return models.joined(**parts)
+
+
+def fit_mixture(features: NDArray[Any], components: int, seed: int) -> Mixture:
+    """k-means, then EM."""
+    fitted = GaussianMixture(
+        components, covariance_type="diag", init_params="kmeans", random_state=seed
+    )
+    fitted.fit(features.astype(float))
+    return Mixture(fitted.weights_, fitted.means_, fitted.covariances_)
+
+
+def _patches(
+    picture: Picture, face: Window, corner: complex, rng: np.random.Generator
+) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+    """The patch on a corner and two off it, each flat and followed by its place."""
+    face = Window(
+        face.center + face.axis * complex(*rng.normal(0, 0.005, 2)), face.axis * rng.normal(1, 0.02)
+    )
+
+    def patch(place: complex) -> NDArray[Any]:
+        gray = corners.surroundings(picture, face, place, 1, 1).ravel()
+        return np.r_[gray - gray.mean(), place.real, place.imag].astype(np.float32)
+
+    place = corners.to_face(face, corner)
+    return patch(place + complex(*rng.normal(0, 0.4, 2))), [
+        patch(place + complex(*rng.normal(0, 4, 2))) for _ in range(2)
+    ]
+
+
+def _template(at: NDArray[Any], around: NDArray[Any], seed: int) -> Arrays:
+    # A patch holds the whole mouth and the nose. Tapering it lets the components describe the corner.
+    y, x = (np.arange(side) - side // 2 for side in corners.PATCH)
+    taper = np.exp(-(x**2 / 1.5 + y[:, None] ** 2) / (2 * _TAPER**2)).ravel().astype(np.float32)
+    shares = taper**2 / (taper**2).sum()
+    tapered = (at[:, :-2] - (at[:, :-2] @ shares)[:, None]) * taper
+    components = (
+        PCA(PCA_COMPONENTS, random_state=seed).fit(corners.unit_length(tapered)).components_.T
+        * taper[:, None]
+    )
+    basis = (components - shares[:, None] * components.sum(axis=0)).astype(np.float32)
+
+    near, far = (corners.unit_length(each[:, :-2] @ basis) for each in (at, around))
+    axes = linalg.eigh(np.cov(near.T), np.cov(far.T) + 1e-8 * np.eye(PCA_COMPONENTS))[1]
+    at, around = np.c_[near @ axes, at[:, -2:]], np.c_[far @ axes, around[:, -2:]]
+    corner, elsewhere = (fit_mixture(each, CORNER_COMPONENTS, seed) for each in (at, around))
+    low, high = np.quantile(at[:, -2:], (0.005, 0.995), axis=0)
+    return {
+        "basis": basis,
+        "axes": axes,
+        "region": np.r_[low, high + 2].astype(int),
+        "floor": np.quantile(corners.score(corner, elsewhere, at), 0.01),
+        **models.joined(corner=corner._asdict(), elsewhere=elsewhere._asdict()),
+    }

@@ -1,0 +1,89 @@
+"""Fit a method to a user's own labelled pictures, with the recipes of the shipped models."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from lipcore import models, segmentation
+from lipcore.contours import LOWER, UPPER, Points
+from lipcore.errors import InputError
+from lipcore.evaluation.examples import Example
+from lipcore.files import Arrays, StrPath
+from lipcore.training import color, dbn, mouths
+from lipcore.training.banks import Bank
+from lipcore.windows import Window, as_complex, mouth_window
+
+Trainable = Literal["network", "color", "dbn"]
+
+_LEAST_PICTURES = 5
+
+
+def split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
+    """Examples to train on, and a fifth to hold out.
+
+    With five folders or more, whole folders are held out: put each person in their own.
+    """
+    by_folder = len({example.path.parent for example in examples}) >= 5
+    groups = [example.path.parent if by_folder else example.path for example in examples]
+    distinct = sorted(set(groups))
+    if len(distinct) < _LEAST_PICTURES:
+        raise InputError(
+            f"training needs at least {_LEAST_PICTURES} labelled pictures, not {len(distinct)}"
+        )
+    held = {
+        distinct[index] for index in np.random.default_rng(seed).permutation(len(distinct))[::5]
+    }
+    pairs = list(zip(examples, groups, strict=True))
+    return [e for e, group in pairs if group not in held], [
+        e for e, group in pairs if group in held
+    ]
+
+
+def fit(
+    examples: Sequence[Example], method: Trainable, start: StrPath | None, steps: int, seed: int
+) -> Arrays:
+    """A model's arrays. What lip labels cannot teach (faces, motion) is kept from ``start``."""
+    arrays, rng = models.read(method, start), np.random.default_rng(seed)
+    if method == "color":
+        return color.train(examples, models.part(arrays, "cascade"), seed)
+    with tempfile.TemporaryDirectory() as folder:
+        Bank.write(Path(folder), _rows(examples, rng))
+        bank = Bank.open(Path(folder))
+        if method == "dbn":
+            return arrays | dbn.train_observers(bank, arrays, 4 * steps, steps, rng)
+        from lipcore.training import lip_network  # the only one of the three that needs torch
+
+        return arrays | models.joined(
+            lips=lip_network.fine_tune(models.part(arrays, "lips"), bank, steps, rng)
+        )
+
+
+def _rows(
+    examples: Sequence[Example], rng: np.random.Generator
+) -> Iterator[tuple[Any, dict[str, Any]]]:
+    for example in examples:
+        rgb = mouths.read_rgb(example.path)
+        lips = np.stack([example.outer, _inner(example, rgb)])
+        window = mouth_window(as_complex(example.outer))
+        yield mouths.cut(
+            rgb, window, mouths.shut(lips) if mouths.gap(lips) < mouths.SHUT_GAP else lips, "other"
+        )
+        for _ in range(3):  # the rest of the face and what is around it teach what is not lips
+            away = rng.uniform(1, 2.5) * np.exp(1j * rng.uniform(0, 2 * np.pi))
+            elsewhere = Window(window.center + away * window.axis, window.axis)
+            yield mouths.cut(rgb, elsewhere, mouths.NO_LIPS, "nothing")
+
+
+def _inner(example: Example, rgb: Any) -> Points:
+    """The label's inner contour, or else the shipped network's, or else a shut one."""
+    if example.inner is not None:
+        return example.inner
+    found = segmentation.segment(rgb, corners=example.outer[UPPER[[0, -1]]])
+    if found and found.inner is not None:
+        return found.inner
+    inner = example.outer.copy()
+    inner[UPPER] = inner[LOWER] = 0.6 * example.outer[UPPER] + 0.4 * example.outer[LOWER]
+    return inner

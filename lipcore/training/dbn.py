@@ -1,0 +1,211 @@
+"""The recipe for the DBN tracker's detectors, regressors and shape space."""
+
+import cmath
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+from sklearn.decomposition import PCA
+
+from lipcore import measures, models, progress
+from lipcore.files import Arrays
+from lipcore.locate import rigid
+from lipcore.media import pictures
+from lipcore.models.dbn import REGRESSORS, BeliefNetwork, Values
+from lipcore.observe import patches, shapes
+from lipcore.observe.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
+from lipcore.observe.shapes import ShapeSpace
+from lipcore.training import belief, mouths
+from lipcore.training.banks import Bank
+from lipcore.training.degrade import Degrader
+from lipcore.training.mouth_views import MouthViews
+from lipcore.windows import ComplexPoints, Window, as_complex
+
+SHAPE_COMPONENTS = 18
+HIDDEN = {"coarse": (96, 48), "rigid": (160, 80), "wide": (224, 128), "narrow": (224, 128)}
+
+_VIEW = 88, 72
+_TOLERANCE = np.array([0.09, 0.07, 0.13, 0.11, 0.16])  # a frame this far off has a 61% label
+
+
+def shape_arrays(bank: Bank) -> Arrays:
+    """The PCA shape space and each stage's mean shape."""
+    lips = bank.table["lips"][np.isfinite(bank.table["lips"][:, 0, 0, 0]) & ~bank.table["held_out"]]
+    contours = as_complex(lips).reshape(len(lips), -1)
+    thetas = shapes.theta_of(contours)
+    flat = shapes.normalized(contours, thetas)
+    pca = PCA(SHAPE_COMPONENTS, svd_solver="full").fit(flat)
+    in_frame = flat.reshape(len(flat), -1, 2) / np.exp(thetas[:, None, 3:] - thetas[:, None, 3:4])
+    means = [in_frame[_stages(lips) == stage].mean(axis=0) for stage in range(3)]
+    return {
+        "space/mean": pca.mean_,
+        "space/basis": pca.components_,
+        "stage_shapes": np.array(means),
+    }
+
+
+def train_observers(
+    bank: Bank,
+    arrays: Arrays,
+    views: int,
+    steps: int,
+    rng: np.random.Generator,
+    pretrain: bool = True,
+) -> Arrays:
+    """The rigid classifier and the regressors. Those already in ``arrays`` are fine-tuned."""
+    space = ShapeSpace.from_arrays(models.part(arrays, "space"))
+    stage_shapes = as_complex(arrays["stage_shapes"])
+
+    def for_rigid(
+        pixels: Values, truth: ComplexPoints, stage: int, visible: float
+    ) -> tuple[Values, Values]:
+        strays = rng.standard_normal((8, 5)) * rng.choice((0.15, 0.4, 0.8, 1.5), (8, 1))
+        thetas = shapes.moved(shapes.theta_of(truth), strays * _TOLERANCE)
+        labels = np.zeros((8, 4), np.float32)
+        labels[:, 1 + stage] = np.exp(-(strays**2).sum(axis=1) / 2) * np.interp(
+            visible, (0.3, 0.7), (0, 1)
+        )
+        labels[:, 0] = 1 - labels[:, 1 + stage]
+        return patches.rigid(patches.softened(pixels), thetas), labels
+
+    def for_regressor(index: int) -> Callable[..., tuple[Values, Values]]:
+        def make(
+            pixels: Values, truth: ComplexPoints, stage: int, _: float
+        ) -> tuple[Values, Values]:
+            # It starts from a stage's mean in a frame that is off, or from part of the way there.
+            strays = rng.standard_normal((4, 5)) * _TOLERANCE * (0.8, 0.6)[index]
+            guessed = np.where(rng.random(4) < 0.8, stage, rng.integers(3, size=4))
+            start = shapes.placed(
+                stage_shapes[guessed], shapes.moved(shapes.theta_of(truth), strays)
+            )
+            left = (
+                rng.uniform(0.2, 0.7, (4, 1))
+                if index
+                else rng.uniform(0.3, 1.6, (4, 1)).clip(max=1)
+            )
+            states = space.states(truth + (start - truth) * left)
+            states[:, shapes.POSE :] += (
+                rng.normal(0, 0.09, (4, len(space.basis)))
+                / np.arange(1, len(space.basis) + 1) ** 0.7
+            )
+            start = space.contours(states)
+            inputs, units = patches.along_normals(
+                pixels if index else patches.softened(pixels), start, patches.REACHES[index]
+            )
+            return inputs, ((truth - start) / units).astype(np.complex64).view(np.float32)
+
+        return make
+
+    trained = {}
+    for name, make in zip(
+        ("rigid", *REGRESSORS), (for_rigid, for_regressor(0), for_regressor(1)), strict=True
+    ):
+        count = views // 2 if name == "rigid" else views
+        pairs = (
+            make(*view)
+            for view in _views(bank, count, name == "rigid", rng)
+            if name == "rigid" or view[3] > 0.5
+        )
+        data, targets = map(
+            np.concatenate, zip(*((x.astype(np.float16), y) for x, y in pairs), strict=True)
+        )
+        trained[name] = _fit(
+            name, models.part(arrays, name), data, targets, steps, rng, pretrain
+        ).arrays()
+    return models.joined(**trained)
+
+
+def train_coarse(
+    scenes: Bank, count: int, steps: int, rng: np.random.Generator, pretrain: bool = True
+) -> Arrays:
+    """The coarse classifier, in two rounds: the second adds the first's false alarms."""
+    degrader = Degrader(COARSE_SIDE, COARSE_SIDE, rng)
+    table = scenes.table
+    corners = as_complex(table["points"][:, :, 4:])
+
+    def face(row: int) -> Values:
+        left, right = corners[row, 0].tolist()
+        width = abs(right - left) * cmath.exp(complex(rng.normal(0, 0.08), rng.normal(0, 0.12)))
+        center = (left + right) / 2 + width * (
+            complex(*rng.uniform(-0.22, 0.22, 2)) - COARSE_DROP * 1j
+        )
+        warp = Window(center, width).warp(COARSE_SIDE, COARSE_SIDE, COARSE_SPAN)
+        rgb = (
+            pictures.from_array(scenes.crops[row])
+            .sample(warp, COARSE_SIDE, COARSE_SIDE)
+            .astype(np.uint8)
+        )
+        rgb = degrader.camera(rgb, coarsest=1)[:, :: rng.choice((-1, 1))]
+        return patches.opponent(rgb.astype(np.float32)).reshape(-1, 3)
+
+    def others(row: int, network: BeliefNetwork | None) -> Values:
+        side = int(rng.integers(COARSE_SIDE + 4, 72))
+        rgb = cv2.resize(scenes.crops[row], (side, side), interpolation=cv2.INTER_AREA)
+        inputs, step = (
+            rigid.sliding(patches.opponent(rgb.astype(np.float32))),
+            scenes.crops.shape[1] / side,
+        )
+        width = step * COARSE_SIDE / COARSE_SPAN
+        places = (np.arange(0, side - COARSE_SIDE + 1, rigid.STRIDE) + COARSE_SIDE / 2) * step
+        centers = (places + 1j * (places[:, None] + COARSE_DROP * width)).reshape(-1, 1)
+        inputs = inputs[~(np.abs(centers - corners[row].mean(axis=1)) < 0.6 * width).any(axis=1)]
+        scores = np.diff(network(inputs))[:, 0] if network else rng.random(len(inputs))
+        return inputs[np.argsort(-scores)[:4]].astype(np.float16)
+
+    rows = scenes.draw({"fairface": 0.5, "photos": 0.5, "elsewhere": 0}, count, rng)
+    data = patches.standardized(np.array([face(row) for row in rows])).astype(np.float16)
+    network, arrays = None, {}
+    for _ in range(2):
+        rows = scenes.draw({"fairface": 0, "photos": 0.3, "elsewhere": 0.7}, count // 4, rng)
+        data = np.concatenate([data, *(others(row, network) for row in rows)])
+        labels = np.eye(2, dtype=np.float32)[(np.arange(len(data)) < count).astype(int)]
+        network = _fit("coarse", arrays, data, labels, steps, rng, pretrain)
+        arrays = network.arrays()
+    return models.joined(coarse=arrays)
+
+
+def _fit(
+    name: str,
+    start: Arrays,
+    data: Values,
+    targets: Values,
+    steps: int,
+    rng: np.random.Generator,
+    pretrain: bool,
+) -> BeliefNetwork:
+    if start:
+        network = BeliefNetwork.from_arrays(start, data.shape[1], targets.shape[1])
+    else:
+        network = belief.random_network((data.shape[1], *HIDDEN[name], targets.shape[1]), rng)
+        if pretrain:
+            belief.pretrain(network, data, steps // 8, rng)
+    belief.fine_tune(
+        network, data, targets, name not in REGRESSORS, steps, 5e-4 if start else 2e-3, rng
+    )
+    return network
+
+
+def _stages(lips: Values) -> Values:
+    return measures.stage_index(measures.measure(lips[:, 0], lips[:, 1]))
+
+
+def _views(
+    bank: Bank, count: int, negatives: bool, rng: np.random.Generator
+) -> Iterator[tuple[Values, ComplexPoints, int, float]]:
+    """Pixels, contours (1, 64), the stage and the visible share. Non-lips get a made-up contour."""
+    views = MouthViews(bank, rng, *_VIEW, span=_VIEW[0] / patches.MOUTH_SIZE)
+    middle = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2
+    shares = {**mouths.SHARES, "nothing": 0.3 * negatives}
+    last = None
+    for row in progress.each(bank.draw(shares, count, rng), "patches"):
+        rgb, lips, visible = views.view(row)
+        last = lips if np.isfinite(lips[0, 0, 0]) else last
+        if last is not None:
+            contours = as_complex(last).reshape(1, -1) * patches.MOUTH_SIZE + middle
+            gap = mouths.gap(last)
+            yield (
+                patches.opponent(rgb.astype(np.float32)),
+                contours,
+                int(gap > 0) + int(gap >= measures.OPEN_FROM),
+                visible,
+            )
