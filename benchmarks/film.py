@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import Points
 from lipcore.evaluation.examples import Example
 from lipcore.evaluation.scores import Truth
 from lipcore.media import photos, pictures
@@ -17,15 +16,14 @@ MOUTH_WIDTH = 90
 
 
 class Shot(NamedTuple):
-    """A frame, its label, and the 2x3 matrix from the photo to the frame."""
+    """A frame and its label."""
 
     rgb: NDArray[np.uint8]
     truth: Truth
-    matrix: Points
 
 
 def film(
-    case: Example, frames: int, seed: int, motion: float = 1, fps: float = 25
+    case: Example, frames: int, seed: int, motion: float = 1, fps: float = 25, tilt: float = 0
 ) -> Iterator[Shot]:
     """With ``motion=1`` at 25 fps the mouth travels up to 20 px a frame, rolls 15 degrees, zooms
     20%, stretches 20% in height at 3 to 5 Hz, and the light drifts 35%. With 0 it is still.
@@ -48,7 +46,7 @@ def film(
     noise = rng.normal(0, 4, (2 * SIZE[1], SIZE[0], 3)).astype(np.float32)
     for index in range(frames):
         x, y, roll, scale, jaw, light = motion * np.sin(2 * np.pi * hertz * index / fps + phases)
-        linear = cv2.getRotationMatrix2D((0, 0), 15 * roll, zoom * (1 + 0.2 * scale))[:, :2]
+        linear = cv2.getRotationMatrix2D((0, 0), tilt + 15 * roll, zoom * (1 + 0.2 * scale))[:, :2]
         center = np.array([320 + 125 * x, 310 + 55 * y])
         matrix = np.c_[linear, center - linear @ case.truth.center]
 
@@ -71,10 +69,15 @@ def film(
         )
         grain = np.roll(noise[rng.integers(SIZE[1]) :][: SIZE[1]], rng.integers(SIZE[0]), axis=1)
         rgb = cv2.addWeighted(rgb, 1 + 0.35 * light, grain, 1, 0, dtype=cv2.CV_8U)
-        file = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
         truth = Truth.from_masks(
             shares[..., 0] > 0.5, None if lips is None else shares[..., 1] > 0.5
         )
-        yield Shot(
-            cv2.cvtColor(cv2.imdecode(file, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB), truth, matrix
-        )
+        yield Shot(compressed(rgb), truth)
+
+
+def compressed(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """After JPEG at quality 80."""
+    file = cv2.imencode(
+        ".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80]
+    )[1]
+    return cv2.cvtColor(cv2.imdecode(file, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)

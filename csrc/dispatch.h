@@ -12,6 +12,7 @@
 
 /* Every hot kernel. Its header declares the function type lc_<name>_fn. */
 #define LC_KERNELS(X, isa) \
+    X(average, isa)        \
     X(convolve, isa)       \
     X(gmm, isa)            \
     X(level_set, isa)      \

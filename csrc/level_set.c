@@ -159,11 +159,13 @@ LC_INLINE int beside_front(const float *p, ptrdiff_t s)
     return (lower(low, *p) < 0) & (higher(high, *p) >= 0);
 }
 
-/* The slope along one axis: central, unless the cell is a ridge that would hide it. */
+/* The slope along one axis: central, but held near the slope toward the front. A ridge would hide
+ * it, and phi steepens beside a front that is pushed from both sides. */
 LC_INLINE float slope(float before, float here, float after)
 {
-    const float central = 0.5f * fabsf(after - before);
-    return higher(central, 0.6f * higher(fabsf(after - here), fabsf(here - before)));
+    const float side = here < 0 ? -1 : 1;
+    const float toward = fabsf(side * here - lower(side * before, side * after));
+    return higher(lower(0.5f * fabsf(after - before), 1.1f * toward), 0.9f * toward);
 }
 
 /* Re-initialization, first part: dividing the cells beside the front by their gradient makes them
@@ -210,6 +212,13 @@ static void spread(const band *b)
         }
     }
     commit(b);
+}
+
+static void reinitialize(const band *b)
+{
+    rescale(b, current(b), 0);
+    spread(b);
+    spread(b);
 }
 
 /* A field's value a step (dx, dy) away, each within -1 to 1. */
@@ -381,9 +390,7 @@ static lc_status evolve(band *b)
         /* Each re-initialization costs a little accuracy, so a timed front waits until it needs one.
          * The test for rest has to compare like with like. */
         if (to_rest || distortion > 0.6f) {
-            rescale(b, current(b), 0);
-            spread(b);
-            spread(b);
+            reinitialize(b);
             distortion = 0;
         }
         const progress made = end_cycle(b, reset);
@@ -391,6 +398,8 @@ static lc_status evolve(band *b)
         still = (to_rest ? made.advanced : made.moved > 0) ? 0 : still + 1;
         idle = made.crossed ? 0 : idle + 1;
     }
+    for (int pass = 0; pass < 2 && b->flow->duration > 0; pass++) /* one pass leaves steep cells steep */
+        reinitialize(b);
     return LC_OK;
 }
 

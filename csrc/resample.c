@@ -36,6 +36,20 @@ double LC_KERNEL(normalize)(const double *restrict log_weights, ptrdiff_t count,
     return sum * sum / square;
 }
 
+void LC_KERNEL(average)(const double *weights, const float *restrict rows, ptrdiff_t count,
+                        ptrdiff_t length, float *restrict mean)
+{
+    /* Summing differences from the first row keeps the precision of large coordinates. */
+    memset(mean, 0, (size_t)length * sizeof *mean);
+    for (ptrdiff_t p = 1; p < count; p++) {
+        const float weight = weights[p] > 1e-20 ? (float)weights[p] : 0;
+        for (ptrdiff_t i = 0; i < length; i++)
+            mean[i] += weight * (rows[p * length + i] - rows[i]);
+    }
+    for (ptrdiff_t i = 0; i < length; i++)
+        mean[i] += rows[i];
+}
+
 /* The schemes below replace each weight by the number of draws up to and including its particle. */
 
 /* One point in each of `count` equal strata, at a shared or an own offset. */

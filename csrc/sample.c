@@ -62,7 +62,7 @@ static void sample_run(const lc_plane *plane, const float m[6], int x, int y, in
                        float (*restrict sums)[RUN])
 {
     const float step_squared = fabsf(m[0] * m[4] - m[1] * m[3]);
-    const int taps = step_squared > 16 ? 3 : step_squared > 2 ? 2 : 1;
+    const int taps = step_squared > 36 ? 3 : step_squared > 2 ? 2 : 1;
     const float spacing = 1.0f / (float)taps;
     for (int j = 0; j < taps; j++)
         for (int i = 0; i < taps; i++) {

@@ -68,13 +68,14 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
     const lc_group *groups = walk->groups;
     const ptrdiff_t group_count = walk->group_count, length = walk->length;
     const ptrdiff_t backward = length, means = backward + group_count, variances = means + length;
-    const ptrdiff_t regimes = variances + group_count, level = regimes + group_count, row = level + 1;
+    const ptrdiff_t regimes = variances + group_count, levels = regimes + group_count, row = levels + group_count;
 
-    for (ptrdiff_t p = 0; p < count; p++) {
-        const double draw = lc_uniform(seed, (uint64_t)p);
-        if (draw < walk->renewal)
-            particles[p * row + level] = (float)pow(walk->noise_range, 2 * draw / walk->renewal - 1);
-    }
+    for (ptrdiff_t g = 0; g < group_count; g++)
+        for (ptrdiff_t p = 0; p < count; p++) {
+            const double draw = lc_uniform(seed, (uint64_t)((group_count + g) * count + p));
+            if (draw < walk->renewal)
+                particles[p * row + levels + g] = (float)pow(walk->noise_range, 2 * draw / walk->renewal - 1);
+        }
     for (ptrdiff_t first = 0; first < count; first += BLOCK) {
         const int used = count - first < BLOCK ? (int)(count - first) : BLOCK;
         for (ptrdiff_t g = 0, start = 0; g < group_count; start += (ptrdiff_t)groups[g++].length) {
@@ -84,8 +85,8 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
                 const float *particle = particles + (first + (p < used ? p : 0)) * row;
                 l.miss[p] = mean_square(observed + start, particle + means + start, size);
                 l.variance[p] = particle[variances + g], l.regime[p] = particle[regimes + g];
-                l.noise[p] = walk->scale * groups[g].noise * particle[level];
-                l.draw[p] = lc_uniform(seed, (uint64_t)((g + 1) * count + first + p));
+                l.noise[p] = walk->scale * groups[g].noise * particle[levels + g];
+                l.draw[p] = lc_uniform(seed, (uint64_t)(g * count + first + p));
             }
             choose(walk, &groups[g], &l);
             for (int p = 0; p < used; p++) {

@@ -1,7 +1,7 @@
 /* One step of a Rao-Blackwellized particle filter over a switching random walk.
  *
  * The state is cut into groups of coordinates. A particle samples only what is discrete: each
- * group's regime (how fast it moves) and how noisy the observations are. Given those, a Kalman
+ * group's regime (how fast it moves) and how noisy its observations are. Given those, a Kalman
  * filter with one variance a group is exact. */
 #ifndef LC_SWITCHING_H
 #define LC_SWITCHING_H
@@ -34,7 +34,7 @@ typedef struct {
  *   D  the mean given the sampled regimes
  *   G  its variance
  *   G  the regimes
- *   1  the noise level
+ *   G  the noise levels
  * Regimes are drawn from their exact posterior, so the weights do not depend on the draw.
  * Adds to `log_weights`. */
 typedef void lc_switching_fn(const lc_walk *walk, const float *observed, uint64_t seed,

@@ -5,7 +5,7 @@ from lipcore.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.lips import Face, Lips
 from lipcore.segmentation import segment, segment_all
-from lipcore.settings import ColorSettings, DbnSettings, NetworkSettings
+from lipcore.settings import ColorSettings, DbnSettings, FusedSettings, NetworkSettings
 from lipcore.tracking.tracker import Tracker, track
 from lipcore.tracks import Track
 
@@ -14,6 +14,7 @@ __all__ = [
     "ColorSettings",
     "DbnSettings",
     "Face",
+    "FusedSettings",
     "InputError",
     "Lips",
     "NetworkSettings",

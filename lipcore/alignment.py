@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from lipcore.contours import LEFT, RIGHT, Points
 from lipcore.errors import InputError
+from lipcore.lips import Face
 from lipcore.tracks import Track
 from lipcore.windows import ComplexPoints, Window, as_complex
 
@@ -18,10 +19,10 @@ _MEAN_SPREAD = 46.0  # the mouth's width on that canvas
 _SMOOTHING = 0.25  # seconds either way: 13 frames at 25 fps
 
 
-def four_points(track: Track) -> Points:
-    """(rows, 4, 2): the eye on the picture's left, the other, the nose tip and the mouth's center."""
-    center = (track.outer.mean(axis=1) * 3 + track.inner.mean(axis=1) * 2) / 5  # of 12 + 8 points
-    return np.concatenate([track.face.eyes, track.face.nose[:, None], center[:, None]], axis=1)
+def four_points(outer: Points, inner: Points, face: Face) -> Points:
+    """(..., 4, 2): the eye on the picture's left, the other, the nose tip and the mouth's center."""
+    center = (outer.mean(axis=-2) * 3 + inner.mean(axis=-2) * 2) / 5  # of 12 + 8 points
+    return np.concatenate([face.eyes, face.nose[..., None, :], center[..., None, :]], axis=-2)
 
 
 def windows(track: Track) -> list[Window]:
@@ -32,7 +33,7 @@ def windows(track: Track) -> list[Window]:
     """
     if not track.found.any():
         raise InputError("no lips were found, so there is nothing to crop")
-    points = as_complex(four_points(track))
+    points = as_complex(four_points(track.outer, track.inner, track.face))
     if np.isfinite(points).all(axis=1).sum() >= track.found.sum() / 2:
         return aligned(track.times, points)
     across = as_complex(track.outer[:, RIGHT] - track.outer[:, LEFT])

@@ -1,8 +1,10 @@
 """Lips in photos."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from lipcore import color
@@ -16,11 +18,14 @@ from lipcore.media.pictures import Channels
 from lipcore.models import color as color_model
 from lipcore.models import networks
 from lipcore.observe import network, search
-from lipcore.settings import ColorSettings, NetworkSettings
+from lipcore.refine import fusion
+from lipcore.settings import ColorSettings, FusedSettings, NetworkSettings
 from lipcore.windows import Window, box_window, corners_window
 
 PhotoMethod = Literal["network", "color", "fused"]
 PhotoSettings = NetworkSettings | ColorSettings
+
+_ENOUGH_PIXELS = 64  # across a mouth: half again what the lip network takes
 
 
 def segment(
@@ -44,7 +49,12 @@ def segment(
         raise ValueError("give box or corners, not both")
     hint = None if box is None else box_window(box)
     hint = hint if corners is None else corners_window(corners)
-    return next(_find(photo, method, channels, hint, model, settings, seed), None)
+    found = _search(
+        photo,
+        channels,
+        lambda picture: islice(_find(picture, method, hint, model, settings, seed), 1),
+    )
+    return found[0] if found else None
 
 
 def segment_all(
@@ -62,27 +72,42 @@ def segment_all(
         x0, y0, x1, y1 = (0, 0, 0, 0) if lips.face is None else lips.face.box.tolist()
         return (x1 - x0) * (y1 - y0)
 
-    return sorted(
-        _find(photo, method, channels, None, model, settings, seed), key=size, reverse=True
+    found = _search(
+        photo, channels, lambda picture: _find(picture, method, None, model, settings, seed)
     )
+    return sorted(found, key=size, reverse=True)
+
+
+def _search(
+    photo: Photo, channels: Channels, find: Callable[[Picture], Iterable[Lips]]
+) -> list[Lips]:
+    """Decode a photo in full only if a preview has too few pixels on a mouth."""
+    pictures.check_channels(channels)
+    if preview := photos.preview(photo):
+        found = list(find(preview[0]))
+        if all(np.ptp(lips.outer, axis=0).max() > _ENOUGH_PIXELS * preview[1] for lips in found):
+            return found
+    return list(find(photos.picture_of(photo, channels)))
 
 
 def _find(
-    photo: Photo,
+    picture: Picture,
     method: PhotoMethod,
-    channels: Channels,
     hint: Window | None,
     model: StrPath | None,
     settings: PhotoSettings | None,
     seed: int,
 ) -> Iterator[Lips]:
-    pictures.check_channels(channels)
-    picture = photos.picture_of(photo, channels)
     if method == "network":
         return _by_network(picture, hint, model, checks.of_type(NetworkSettings, settings))
     if method == "color":
         chosen = checks.of_type(ColorSettings, settings)
         return color.find(color_model.load(model), picture, hint, chosen, seed)
+    if method == "fused":
+        fused, rng = checks.of_type(FusedSettings, settings), np.random.default_rng(seed)
+        generic = color_model.load().mixtures["opponent"]
+        found = _by_network(picture, hint, model, fused)
+        return (fusion.refine(lips, picture, generic, fused, rng) for lips in found)
     raise ValueError(f"method must be 'network', 'color' or 'fused', not {method!r}")
 
 

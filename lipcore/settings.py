@@ -90,7 +90,7 @@ class ColorSettings:
     """How far the ellipses' center lies below the corners."""
     lip_ellipse: tuple[float, float] = (0.5, 0.13)
     skin_ellipse: tuple[float, float] = (0.5, 0.33)
-    lip_ring: tuple[float, float] = (0.35, 0.1)
+    lip_ring: tuple[float, float] = (0.25, 0.06)
     skin_ring: tuple[float, float] = (0.6, 0.35)
     start_ellipse: tuple[float, float] = (0.5, 0.2)
     smoothing: float = 1.5
@@ -120,7 +120,7 @@ class ColorSettings:
 class DbnSettings:
     """Settings of ``method="dbn"``."""
 
-    particles: int = 200
+    particles: int = 128
     """L. More take sampling noise out of the contour."""
     detections: int = 4
     """How many of the rigid detector's best frames get a contour."""
@@ -140,3 +140,18 @@ class DbnSettings:
         require(self, "keep_probability", 0, 1)
         if self.alpha is not None:
             require(self, "alpha", 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FusedSettings(NetworkSettings):
+    """Settings of ``method="fused"``, beside those of the network that it starts from."""
+
+    reach: float = 0.03
+    """How far color can pull an edge from the network's, in mouth widths."""
+    trust: float = 0.7
+    """The share of that pull that the contour follows. With 0 only the masks change."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self, "reach", 0.001, 0.1)
+        require(self, "trust", 0, 1)

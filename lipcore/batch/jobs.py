@@ -48,17 +48,16 @@ class Segment:
     scheme: lips_files.Scheme
 
     def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> float:
-        picture = photos.picture_of(source)
         if self.everyone:
-            found = segmentation.segment_all(picture, **self.keywords)
+            found = segmentation.segment_all(source, **self.keywords)
         else:
-            found = [lips] if (lips := segmentation.segment(picture, **self.keywords)) else []
-        shape = picture.height, picture.width
+            found = [lips] if (lips := segmentation.segment(source, **self.keywords)) else []
+        shape = found[0].shape if found else photos.upright_shape(source)
         lips_files.save(
             found, source, shape, outputs["output"], self.format, self.part, self.scheme
         )
         if "overlay" in outputs:
-            overlay.save_photo(picture, found, outputs["overlay"])
+            overlay.save_photo(source, found, outputs["overlay"])
         return float(bool(found))
 
 

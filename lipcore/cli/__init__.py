@@ -2,8 +2,10 @@
 
 import signal
 import sys
+import warnings
 
 import typer
+from PIL import Image
 
 from lipcore import errors
 from lipcore.cli import learning, media
@@ -29,6 +31,7 @@ for command in (
 def main() -> None:
     """Run the command line. What is wrong with the input is told in one line."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that half files are removed
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # lipcore has its own limit
     try:
         app()
     except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:

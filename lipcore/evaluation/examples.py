@@ -116,7 +116,7 @@ def read_label(label: Path, picture: Path, scheme: Scheme | None) -> Iterator[Ex
             )
     elif label.suffix.lower() == ".json":
         for parts in _read_labelme(label, photos.upright_shape(picture)):
-            yield Example.from_contours(picture, *_from_polygons(parts))
+            yield Example.from_contours(picture, *from_polygons(parts))
     else:
         yield from _read_mask(label, picture, scheme)
 
@@ -196,20 +196,20 @@ def _read_mask(path: Path, picture: Path, scheme: Scheme | None) -> Iterator[Exa
     if not lips.any():
         return
     polygons: dict[str, Points] = {
-        part: _polygon(mask) for part, mask in masks.items() if part != "opening" and mask.any()
+        part: outline_of(mask) for part, mask in masks.items() if part != "opening" and mask.any()
     }
     if len(polygons) < 2:
-        polygons = {"mouth": _polygon(mouth)}
+        polygons = {"mouth": outline_of(mouth)}
         mouth = contours.coverage(polygons["mouth"], values.shape[:2]) > 0.5
         if (mouth & ~lips).sum() > 0.02 * mouth.sum():
-            polygons["opening"] = _polygon(mouth & ~lips)
-    outer, inner = _from_polygons(polygons)
+            polygons["opening"] = outline_of(mouth & ~lips)
+    outer, inner = from_polygons(polygons)
     yield Example(
         picture, outer, inner, Truth.from_masks(mouth, None if inner is None else lips & mouth)
     )
 
 
-def _polygon(mask: NDArray[np.bool_]) -> Points:
+def outline_of(mask: NDArray[np.bool_]) -> Points:
     """The clockwise outline of the largest piece, along its pixels' outer edges."""
     origin, region, _ = contours.bounds(np.argwhere(mask)[:, ::-1], mask.shape[:2], 1)
     fine = cv2.resize(mask[region] * np.uint8(255), None, fx=4, fy=4) > 110
@@ -217,7 +217,7 @@ def _polygon(mask: NDArray[np.bool_]) -> Points:
     return (max(outlines, key=cv2.contourArea)[::-1, 0] + 0.5) / 4 - 0.5 + origin
 
 
-def _from_polygons(parts: dict[str, Points]) -> tuple[Points, Points | None]:
+def from_polygons(parts: dict[str, Points]) -> tuple[Points, Points | None]:
     """Contours from both lips, or from the mouth and perhaps its opening."""
     everything = np.concatenate(list(parts.values()))
     across = np.linalg.eigh(np.cov(contours.evenly_spaced(everything, 200).T))[1][:, 1]
@@ -226,11 +226,10 @@ def _from_polygons(parts: dict[str, Points]) -> tuple[Points, Points | None]:
         (top, inner_top), (inner_bottom, bottom) = (
             _edges(parts[lip], across) for lip in ("upper", "lower")
         )
-        corners = np.array(
-            [min(top[0], bottom[0], key=across.dot), max(top[-1], bottom[-1], key=across.dot)]
-        )
-        top, bottom = (np.r_[corners[:1], arc, corners[1:]] for arc in (top, bottom))
-        return contours.from_lines(top, bottom), contours.from_lines(inner_top, inner_bottom)
+        outer = _edges(np.r_[top, bottom[::-1]], across)
+        ends = outer[0][:1], outer[0][-1:]
+        inner_edges = (np.r_[ends[0], edge, ends[1]] for edge in (inner_top, inner_bottom))
+        return contours.from_lines(*outer), contours.from_lines(*inner_edges)
     if "mouth" not in parts:
         raise ValueError("lips need both upper_lip and lower_lip, or an outer contour")
     inner = contours.from_lines(*_edges(parts["opening"], across)) if "opening" in parts else None
@@ -240,6 +239,14 @@ def _from_polygons(parts: dict[str, Points]) -> tuple[Points, Points | None]:
 def _edges(polygon: Points, across: Points) -> tuple[Points, Points]:
     """A polygon's upper and lower edge, from its left end to its right."""
     polygon = polygon if contours.area(polygon) >= 0 else polygon[::-1]
-    polygon = np.roll(polygon, -int(np.argmin(polygon @ across)), axis=0)
-    right = int(np.argmax(polygon @ across))
+    polygon = contours.evenly_spaced(np.r_[polygon, polygon[:1]], 1001)[:-1]
+    along = polygon @ across
+
+    def end(reach: Points) -> int:
+        """The middle of an end, which pixels make blunt."""
+        tip = np.flatnonzero(reach > reach.max() - 0.01 * np.ptp(reach))
+        return int(tip[np.linalg.norm(polygon[tip] - polygon[tip].mean(axis=0), axis=1).argmin()])
+
+    left, right = end(-along), end(along)
+    polygon, right = np.roll(polygon, -left, axis=0), (right - left) % len(polygon)
     return polygon[: right + 1], np.r_[polygon[right:], polygon[:1]][::-1]

@@ -105,10 +105,7 @@ def plain(found: Sequence[Lips], name: str, shape: tuple[int, int]) -> dict[str,
             "inner": None if lips.inner is None else _listed(lips.inner),
             "face": lips.face
             and {key: _listed(getattr(lips.face, key)) for key in ("box", "eyes", "nose")},
-            "measures": {
-                key: None if np.isnan(value) else round(value, 2)
-                for key, value in lips.measures.items()
-            },
+            "measures": {key: _listed(np.array(value)) for key, value in lips.measures.items()},
         }
         for lips in found
     ]
@@ -179,4 +176,4 @@ def _inner(lips: Lips) -> Points:
 
 
 def _listed(values: Points) -> Any:
-    return values.astype(float).round(2).tolist()
+    return np.where(np.isnan(values), None, values.astype(float).round(2)).tolist()  # type: ignore[call-overload]

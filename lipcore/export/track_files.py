@@ -61,7 +61,8 @@ class _PortableArray:
 
 def _landmarks(track: Track) -> bytes:
     """auto_avsr's list: for each frame the eyes, the nose tip and the mouth's center, or None."""
-    points = alignment.four_points(track.select())
+    track = track.select()
+    points = alignment.four_points(track.outer, track.inner, track.face)
     entries = [
         _PortableArray(each.tolist()) if np.isfinite(each).all() else None for each in points
     ]

@@ -44,10 +44,11 @@ class ParticleFilter(Generic[_Seen]):
             particles = self._motion.draw(seen, count, self._rng)
         else:
             particles = self._motion.move(self._particles, self._log_weights, seen, self._rng)
-        weights, effective = _native.normalize(self._log_weights)
-        expected = weights.astype(np.float32) @ particles
+        expected, effective = _native.expectation(
+            self._log_weights, particles.astype(np.float32, copy=False)
+        )
         if effective < count / 2:
-            particles = particles[kernels.resample(self._log_weights, seed=self._rng)]
+            particles = particles.take(kernels.resample(self._log_weights, seed=self._rng), axis=0)
             self._log_weights.fill(0)
         self._particles = particles
-        return expected.astype(np.float32, copy=False)
+        return expected

@@ -15,7 +15,6 @@ from lipcore.lips import FACE_VALUES
 from lipcore.observe.layout import COORDINATES
 
 # The state: the mouth's center, both contours around that center, and the face.
-CENTER = slice(0, 2)
 SHAPE = slice(2, 2 + COORDINATES)
 FACE = slice(SHAPE.stop, SHAPE.stop + FACE_VALUES)
 LENGTH = FACE.stop
@@ -54,12 +53,11 @@ class SwitchingMotion:
 
     def draw(self, seen: Measurement, count: int, rng: np.random.Generator) -> Particles:
         groups = len(_GROUPS)
-        variances = self._unit[:, 2] * seen.size**2
-        row = np.r_[seen.state, np.zeros(groups), seen.state, variances, np.zeros(groups), 1]
-        particles = np.tile(row.astype(np.float32), (count, 1))
-        particles[:, -1 - groups : -1] = np.arange(count)[:, None] % 4
-        particles[:, -1] = _NOISE_RANGE ** ((2 * np.arange(count) + 1) / count - 1)
-        return particles
+        ranks = rng.permuted(np.tile(np.arange(count), (2 * groups, 1)), axis=1).T
+        levels = _NOISE_RANGE ** ((2 * ranks[:, :groups] + 1) / count - 1)
+        start = np.tile(np.r_[seen.state, np.zeros(groups), seen.state], (count, 1))
+        variances = self._unit[:, 2] * seen.size**2 * levels
+        return np.hstack([start, variances, ranks[:, groups:] % 4, levels]).astype(np.float32)
 
     def move(
         self,

@@ -36,4 +36,4 @@ def resample(
 
 def effective_sample_size(log_weights: ArrayLike) -> float:
     """1 / sum(w^2) of the normalized weights: N when they are equal, 1 when one has it all."""
-    return _native.normalize(np.ascontiguousarray(log_weights, float))[1]
+    return _native.effective_sample_size(np.ascontiguousarray(log_weights, float))

@@ -1,7 +1,7 @@
 """Decoded video frames as pictures. Windows are cut straight from the decoder's planes."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,10 +24,14 @@ _FULL_RANGE = 2
 
 
 def turn_of(frame: "VideoFrame") -> Turn:
-    """How a frame must be turned, or mirrored, to stand upright."""
-    if not frame.rotation:
+    """How a frame must be turned, or mirrored, to stand upright.
+
+    Ask once for a stream: its side data ties a frame into a cycle that only the collector frees.
+    """
+    stored: Any = frame.side_data.get("DISPLAYMATRIX")  # type: ignore[call-overload]
+    if stored is None:
         return pictures.UPRIGHT
-    matrix = np.frombuffer(frame.side_data["DISPLAYMATRIX"], np.int32)[[0, 1, 3, 4]]  # type: ignore[call-overload]
+    matrix = np.frombuffer(stored, np.int32)[[0, 1, 3, 4]]
     a, b, c, d = np.sign(matrix).tolist()
     return (a, 0, 0, d) if abs(matrix[0]) > abs(matrix[1]) else (0, b, c, 0)
 

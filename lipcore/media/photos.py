@@ -1,7 +1,9 @@
 """Photo files, through Pillow."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -21,6 +23,7 @@ SUFFIXES = frozenset(
 )
 # Naming the formats keeps Pillow from handing a file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+_PREVIEW_PIXELS = 2_000_000  # twice the detector's finest level each way
 _EXIF_TURNS: dict[object, pictures.Turn] = {
     2: (-1, 0, 0, 1),
     3: (-1, 0, 0, -1),
@@ -44,6 +47,28 @@ def picture_of(
         return _from_image(photo, size)
     with _opened(photo) as image:
         return _from_image(image, size)
+
+
+def preview(photo: Photo) -> tuple[Picture, int] | None:
+    """A large JPEG decoded at a half or a quarter of its size, which is quicker, and that factor.
+
+    The picture keeps the whole photo's coordinates.
+    """
+    if not isinstance(photo, str | os.PathLike) or Path(photo).suffix.lower() not in (
+        ".jpg",
+        ".jpeg",
+    ):
+        return None
+    with _opened(photo) as image:
+        width, height = image.size
+        for factor in (4, 2) if image.format in ("JPEG", "MPO") else ():
+            if (
+                width * height >= _PREVIEW_PIXELS * factor**2
+                and width % factor == height % factor == 0
+            ):
+                image.draft(None, (width // factor, height // factor))
+                return _from_image(image, pictures.turned_size(_turn(image), width, height)), factor
+    return None
 
 
 def upright_shape(path: StrPath) -> tuple[int, int]:

@@ -94,7 +94,7 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
         in_order = container.format.name != "avi"
         count, time, first, shift = 0, 0.0, 0.0, -origin
         try:
-            for frame in _decode(container, stream):
+            for frame in _decode(path, container, stream):
                 stamp = frame.pts if in_order or not stream.codec_context.has_b_frames else None
                 expected = time + interval if count else 0.0
                 previous = time
@@ -123,7 +123,7 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
             raise InputError(f"{path}: no frame of the video can be decoded")
 
 
-def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+def _decode(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
     """FFmpeg takes a file that was cut short for a finished one, so count what it promised."""
     packets, end, started = 0, 0.0, False
     for packet in container.demux():
@@ -144,15 +144,25 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
             raise
         started = started or bool(decoded)
         yield from decoded
-    promised = (container.duration or 0) / av.time_base
-    if container.format.name.startswith(("mov", "avi")) and stream.frames:
-        listed = len(stream.index_entries) if container.format.name != "avi" else stream.frames
-        if packets < listed and (
-            container.format.name != "avi" or end * (stream.average_rate or 0) < listed - 2
-        ):
-            raise EOFError(f"the file lists {listed}")
-    elif end and promised - end > _MISSING_SECONDS + 2 / float(stream.guessed_rate or 1):
-        raise EOFError(f"the file ends at {end:.1f} s of {promised:.1f} s")
+    kind, listed = container.format.name.split(",")[0], len(stream.index_entries)
+    rate, promised = stream.average_rate or 25, (container.duration or 0) / av.time_base
+    if (
+        (kind == "mov" and packets < listed)
+        or (kind == "avi" and packets < stream.frames and end * rate < stream.frames - 1.5)
+        or (kind == "matroska" and _matroska_size(path) > path.stat().st_size)
+        or (kind in ("flv", "asf", "mxf") and promised - end > _MISSING_SECONDS + 2 / rate)
+    ):
+        raise EOFError("the file is cut short")
+
+
+def _matroska_size(path: Path) -> int:
+    """The size that the Segment element declares, or 0 in a live recording, which declares none."""
+    with path.open("rb") as file:
+        before, _, rest = file.read(4096).partition(b"\x18\x53\x80\x67")
+    length = 9 - rest[0].bit_length() if rest else 0
+    unknown = (1 << 7 * length) - 1
+    size = int.from_bytes(rest[:length]) & unknown
+    return 0 if size == unknown else len(before) + 4 + length + size
 
 
 def _read_folder(folder: Path, fps: float) -> Iterator[Frame]:

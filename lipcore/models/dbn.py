@@ -12,7 +12,7 @@ from lipcore.observe import patches
 from lipcore.observe.shapes import POSE, ShapeSpace
 
 Values = NDArray[Any]
-REGRESSORS = ("wide", "narrow")
+REGRESSORS = ("wide", "middle", "narrow")
 
 
 class BeliefNetwork(NamedTuple):

@@ -1,6 +1,7 @@
 """The DBN observation model around a known place (Carneiro and Nascimento, eq. 7-12)."""
 
 import cmath
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,17 +9,17 @@ import numpy as np
 
 from lipcore.kernels._native import Picture
 from lipcore.locate import rigid
-from lipcore.models.dbn import DbnModel, Values, softmax
+from lipcore.models.dbn import BeliefNetwork, DbnModel, Values, softmax
 from lipcore.observe import patches, shapes
-from lipcore.observe.shapes import Thetas
+from lipcore.observe.shapes import ShapeSpace, Thetas
 from lipcore.refine.region import Region
 from lipcore.windows import ComplexPoints, Window, as_complex, as_points
 
 SEARCH = np.array([0.13, 0.12, 0.1, 0.09, 0.14])
 """How far the first batch of frames strays, in the units of ``shapes.moved``."""
 
-_BATCHES = (60, 1.0), (32, 0.4)  # each batch's size, and its share of SEARCH
-_EXTENT = 2.3, 2.0
+_BATCHES = (44, 1.0), (20, 0.4)  # each batch's size, and its share of SEARCH
+_EXTENT = 2.2, 1.8
 
 
 class Detections(NamedTuple):
@@ -66,7 +67,13 @@ def detect(model: DbnModel, picture: Picture, around: Thetas, count: int) -> Det
         best = np.argsort(-scores)[:count]
         thetas, stages = thetas[best], softmax(logits[best, 1:])
 
-    contours = regress(model, soft, sharp, shapes.placed(stages @ model.stage_shapes, thetas))
+    contours = regress(
+        model.regressors,
+        model.space,
+        soft,
+        sharp,
+        shapes.placed(stages @ model.stage_shapes, thetas),
+    )
     classes = softmax(model.rigid(patches.rigid(soft, shapes.theta_of(contours))))
     order = np.argsort(classes[:, 0])
     stages = classes[:, 1:].sum(axis=0) + 1e-9
@@ -74,15 +81,27 @@ def detect(model: DbnModel, picture: Picture, around: Thetas, count: int) -> Det
     return Detections(in_picture, 1 - classes[order, 0], stages / stages.sum())
 
 
-def regress(model: DbnModel, soft: Values, sharp: Values, contours: ComplexPoints) -> ComplexPoints:
+def regress(
+    regressors: Sequence[BeliefNetwork],
+    space: ShapeSpace,
+    soft: Values,
+    sharp: Values,
+    contours: ComplexPoints,
+) -> ComplexPoints:
     """Move contours onto the lips (eq. 10), projecting on the shape space after each regressor."""
-    for index in (0, 0, 1):
-        inputs, units = patches.along_normals(
-            sharp if index else soft, contours, patches.REACHES[index]
+    for stage, regressor in enumerate(regressors):
+        inputs, units = regressor_inputs(stage, soft, sharp, contours)
+        contours = space.contours(
+            space.states(contours + regressor(inputs).view(np.complex64) * units)
         )
-        contours = contours + model.regressors[index](inputs).view(np.complex64) * units
-        contours = model.space.contours(model.space.states(contours))
     return contours
+
+
+def regressor_inputs(
+    stage: int, soft: Values, sharp: Values, contours: ComplexPoints
+) -> tuple[Values, ComplexPoints]:
+    """As ``patches.along_normals``. Later regressors look at shorter lines, in sharper pixels."""
+    return patches.along_normals(sharp if stage == 2 else soft, contours, patches.REACHES[stage])
 
 
 @cache

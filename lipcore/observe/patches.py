@@ -1,5 +1,6 @@
 """The patches that the belief networks look at."""
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -33,7 +34,7 @@ _RIGID_GRID = (
 # The points that have a line along their normal, and the lines' reach for each regressor.
 _LINES = np.r_[0:POINTS:2, POINTS + np.array([2, 5, 8, 11, 14, 18, 21, 24, 27, 30]), LEFT, RIGHT]
 _STEPS = np.linspace(-1, 1, 12)
-REACHES = 0.27, 0.14
+REACHES = 0.3, 0.2, 0.14
 NORMAL_INPUTS = len(_LINES) * len(_STEPS) * 3
 
 # Brightness and two color differences. The differences are weak, and get a gain.
@@ -53,10 +54,16 @@ def softened(pixels: Values) -> Values:
 def standardized(patches: Values) -> Values:
     """(N, pixels, 3) patches as (N, inputs) with mean 0 in each channel and unit deviation."""
     count, pixels, _ = patches.shape
-    means = np.full((1, pixels), 1 / pixels, np.float32) @ patches
-    flat = patches.reshape(count, -1) - np.tile(means[:, 0], pixels)
+    flat, channels = patches.reshape(count, 3 * pixels), _channels(pixels)
+    flat = flat - (flat @ channels.T / pixels) @ channels
     flat /= np.sqrt(np.einsum("ij,ij->i", flat, flat) / flat.shape[1])[:, None] + 2
     return flat
+
+
+@cache
+def _channels(pixels: int) -> Values:
+    """(3, inputs): 1 where an input belongs to each channel. BLAS is quicker than strided means."""
+    return np.tile(np.eye(3, dtype=np.float32), pixels)
 
 
 def rigid(pixels: Values, thetas: Thetas) -> Values:

@@ -1,9 +1,11 @@
-"""The default method's follower: both networks observe each frame, and the filter steadies them."""
+"""The default method's follower: the lip network observes each frame, and the filter steadies it."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from lipcore.contours import TOP
 from lipcore.filter import switching
 from lipcore.filter.particles import ParticleFilter
 from lipcore.filter.switching import Measurement, SwitchingMotion
@@ -13,16 +15,28 @@ from lipcore.locate import detector
 from lipcore.locate.detector import SeenFace
 from lipcore.models.networks import Networks
 from lipcore.observe import network, search
+from lipcore.observe.network import Observation
 from lipcore.observe.search import Sighting
 from lipcore.settings import NetworkSettings
-from lipcore.windows import Window
+from lipcore.windows import ComplexPoints, Window
 
 _LEAD = 0.7  # the share of the last step by which the next windows are moved ahead
 _TOLERANCE = 0.14  # a window this far off is as good as a centered one
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
-_SURE_WITHOUT_FACE = 3.0  # a logit
 _FACE_MEMORY = 1.0  # seconds for which a hidden face is carried along by the lips
-_FACE_RETRY = 0.5
+_FACE_INTERVAL = 0.15  # seconds between looks at the face while the lips are clear and near
+_CLEAR = 3.0  # a logit
+_NEAR = 0.15  # in mouth sizes
+_ARTICULATION = 0.025  # the upper lip moves this far, in mouth sizes, without the head moving
+
+
+class _Anchor(NamedTuple):
+    """The face when it was last seen, and the mouth and the top of the upper lip at that time."""
+
+    window: Window
+    points: ComplexPoints
+    mouth: Window
+    top: complex
 
 
 class NetworkFinder:
@@ -50,33 +64,46 @@ class NetworkFinder:
 
 
 class NetworkFollower:
-    """A ``Follower``."""
+    """A ``Follower``. It looks at the face a few times a second, and whenever it is in doubt."""
 
     def __init__(self, finder: NetworkFinder, picture: Picture, sighting: Sighting) -> None:
         self._finder = finder
         self._filter: ParticleFilter[Measurement] | None = None
         self._state = np.zeros(switching.LENGTH, np.float32)
         self._shape = self._state[switching.SHAPE].view(np.complex64)
+        self._face_points = self._state[switching.FACE].view(np.complex64)
         self._mouth, self._velocity = sighting.lips.window, 0j
-        self._has_face, self._without_face = False, 0.0
+        self._face: _Anchor | None = None
+        self._since_look, self._since_face = 0.0, 0.0
         self.lips: Lips | None = None
         self._take(picture, sighting, 0)
 
     def step(self, picture: Picture, elapsed: float) -> bool:
         networks, threshold = self._finder.networks, self._finder.threshold
+        self._since_look += elapsed
+        self._since_face += elapsed
         lead = _LEAD * self._velocity * min(elapsed, 0.1)
-        face = self._look_for_face(picture, lead, elapsed)
-        sighting = None
+        seen = None
         if self.lips is not None:
             window = Window(self._mouth.center + lead, self._mouth.axis)
             seen = network.settle(networks.lips, picture, window, _TOLERANCE)
-            # Where the user says that a mouth is, it needs no face to vouch for it.
-            doubt = 0 if face or self._finder.hint else _SURE_WITHOUT_FACE
-            if search.is_lips(seen, picture, threshold + doubt) and (
-                not face or face.has_mouth_at(seen.window)
+            if not search.is_lips(seen, picture, threshold):
+                seen = None
+            elif (
+                self._since_look < _FACE_INTERVAL
+                and seen.visible > threshold + _CLEAR
+                and (self._face is None or self._face.mouth.mismatch(seen.window) < _NEAR)
             ):
-                sighting = Sighting(seen, face)
-        if face and not sighting:
+                self._take(picture, Sighting(seen, None), elapsed)
+                return True
+
+        face = self._look_for_face(
+            picture, seen.window.center - self._mouth.center if seen else lead
+        )
+        sighting = None
+        if seen and (face.has_mouth_at(seen.window) if face else self._stands_alone(seen)):
+            sighting = Sighting(seen, face)
+        elif face:
             sighting = search.on_face(networks, picture, face, threshold + (self.lips is None))
         if sighting:
             self._take(picture, sighting, elapsed)
@@ -86,28 +113,39 @@ class NetworkFollower:
             self.place = face.window
         return face is not None and face.logit > 2
 
-    def _look_for_face(self, picture: Picture, lead: complex, elapsed: float) -> SeenFace | None:
-        before, self._without_face = self._without_face, self._without_face + elapsed
-        if self._has_face:
-            window = Window(self.place.center + lead, self.place.axis)
-            return detector.confirm(self._finder.networks.face, picture, window, _TOLERANCE)
-        if before // _FACE_RETRY == self._without_face // _FACE_RETRY:
-            return None
-        return search.face_of(self._finder.networks, picture, self._mouth)
+    def _stands_alone(self, seen: Observation) -> bool:
+        """Whether lips are to be believed without a face to vouch for them."""
+        return self._finder.hint is not None or seen.visible > self._finder.threshold + _CLEAR
+
+    def _look_for_face(self, picture: Picture, moved: complex) -> SeenFace | None:
+        networks, self._since_look = self._finder.networks, 0.0
+        if self._face is None:
+            return search.face_of(
+                networks, picture, Window(self._mouth.center + moved, self._mouth.axis)
+            )
+        return detector.confirm(
+            networks.face, picture, Window(self.place.center + moved, self.place.axis), _TOLERANCE
+        )
 
     def _take(self, picture: Picture, sighting: Sighting, elapsed: float) -> None:
         (seen, face), state = sighting, self._state
-        center, axis = seen.window
-        moved = center - self._mouth.center
+        (center, axis), top = seen.window, seen.points.item(TOP)
         if face:
-            self.place, self._has_face, self._without_face = face.window, True, 0.0
             state[switching.FACE] = face.values()
-        elif self._has_face and self._without_face < _FACE_MEMORY:
-            self.place = Window(self.place.center + moved, self.place.axis)
-            state[switching.FACE].view(np.complex64)[:] += moved
+            self._face, self._since_face = (
+                _Anchor(face.window, self._face_points.copy(), seen.window, top),
+                0.0,
+            )
+            self.place = face.window
+        elif self._face and self._since_face < _FACE_MEMORY:
+            # The upper lip carries the face along, but not by as little as speech moves it.
+            shift = top - self._face.top
+            shift *= max(1 - _ARTICULATION * abs(axis) / (abs(shift) + 1e-9), 0)
+            np.add(self._face.points, shift, out=self._face_points)
+            self.place = Window(self._face.window.center + shift, self._face.window.axis)
         else:
-            self.place, self._has_face = detector.face_around(seen.window), False
-        state[switching.CENTER] = center.real, center.imag
+            self.place, self._face = detector.face_around(seen.window), None
+        state[0], state[1] = center.real, center.imag
         np.subtract(seen.points, center, out=self._shape)
 
         if self._filter is None:
@@ -115,6 +153,7 @@ class NetworkFollower:
                 self._finder.motion, self._finder.settings.particles, self._finder.rng
             )
         else:
+            moved = center - self._mouth.center
             self._velocity = moved / elapsed if abs(moved) < abs(axis) else 0j
         estimate = self._filter.update(Measurement(state, abs(axis), elapsed))
         places = estimate[: switching.SHAPE.stop].view(np.complex64)
@@ -125,5 +164,5 @@ class NetworkFollower:
             seen.shut > -_STICKY_SHUT * was_shut,
             (picture.height, picture.width),
             seen.confidence,
-            Face.from_values(estimate[switching.FACE]) if self._has_face else None,
+            Face.from_values(estimate[switching.FACE].copy()) if self._face else None,
         )

@@ -13,7 +13,7 @@ from lipcore.windows import Window
 _MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id and their turn
 _REVIEW = 0.4  # seconds between searches for newcomers, and between updates of looks
 _LOOKS_SIDE = 10
-_SCENE_SIDE = 32
+_SCENE_SIDE = 20
 _UNCHANGED = 0.35
 
 

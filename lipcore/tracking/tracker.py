@@ -70,6 +70,8 @@ class Tracker:
         self._channels, self._interval = channels, 1 / fps
         self._time: float | None = None
         self._clock = 0.0
+        self._rotation: int | None = None
+        self._turn = pictures.UPRIGHT
         self._gains: list[NDArray[np.float32]] = []
 
     def update(
@@ -85,7 +87,9 @@ class Tracker:
             raise ValueError(f"time must be finite and must not go back: {time} follows {last}")
         if hasattr(frame, "planes"):
             decoded: Any = frame
-            picture = frames.from_frame(decoded, frames.turn_of(decoded))
+            if decoded.rotation != self._rotation:
+                self._rotation, self._turn = decoded.rotation, frames.turn_of(decoded)
+            picture = frames.from_frame(decoded, self._turn)
             if time is None and decoded.time is not None and (last is None or decoded.time > last):
                 time = decoded.time
         else:

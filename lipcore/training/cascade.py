@@ -30,7 +30,7 @@ _MOST_STUMPS = 90
 def train(bank: Bank, stages: int, rng: np.random.Generator, examples: int = 6000) -> Arrays:
     """A cascade's arrays, from the bank of faces. Each stage builds on the votes so far."""
     model: dict[str, list[Any]] = {"taps": [], "stumps": [], "stage_ends": [], "stage_floors": []}
-    faces = _integrals(np.array(list(_faces(bank, examples, rng))))
+    faces = integrals(np.array(list(_faces(bank, examples, rng))))
     others = faces[:0]
     for stage in progress.each(range(stages), "cascade"):
         cascade = Cascade(**model) if stage else None
@@ -40,41 +40,41 @@ def train(bank: Bank, stages: int, rng: np.random.Generator, examples: int = 600
                 range(examples - len(others)), _others(bank, cascade, rng), strict=False
             )
         ]
-        others = np.r_[others, _integrals(np.array(mined, np.uint8).reshape(-1, WINDOW, WINDOW))]
+        others = np.r_[others, integrals(np.array(mined, np.uint8).reshape(-1, WINDOW, WINDOW))]
         if len(others) < examples / 10:
             break
         both = np.r_[faces, others]
-        votes = _add_stage(model, both, len(faces), rng)
+        votes = add_stage(model, both, len(faces), rng)
         kept = votes >= model["stage_floors"][-1]
         faces, others = faces[kept[: len(faces)]], others[kept[len(faces) :]]
     return {name: np.array(values) for name, values in model.items()}
 
 
-def _add_stage(
-    model: dict[str, list[Any]], integrals: NDArray[Any], faces: int, rng: np.random.Generator
+def add_stage(
+    model: dict[str, list[Any]], sums: NDArray[Any], faces: int, rng: np.random.Generator
 ) -> NDArray[Any]:
     """Boost until the stage lets few enough negatives through. The first rows are the faces."""
-    votes = np.zeros(len(integrals))
+    votes = np.zeros(len(sums))
     if model["taps"]:
         threshold, below, above = np.transpose(model["stumps"])
-        votes = np.where(
-            _features(np.array(model["taps"]), integrals).T < threshold, below, above
-        ).sum(axis=1)
+        votes = np.where(_features(np.array(model["taps"]), sums).T < threshold, below, above).sum(
+            axis=1
+        )
     pool = np.array([_random_feature(rng) for _ in range(_POOL)])
-    values = _features(pool, integrals)
+    values = _features(pool, sums)
     cuts = np.quantile(values[:, ::7], np.arange(1, _BINS) / _BINS, axis=1).T
     bins = np.array(
         [np.searchsorted(cut, row, "right") for cut, row in zip(cuts, values, strict=True)],
         np.int32,
     )
     # One sparse product gives every feature's weighted histogram, for faces and others apart.
-    is_other = np.arange(len(integrals)) >= faces
+    is_other = np.arange(len(sums)) >= faces
     slots = (
         (bins + _BINS * (np.arange(_POOL)[:, None] + _POOL * is_other)).T.ravel().astype(np.int32)
     )
-    starts = np.arange(len(integrals) + 1, dtype=np.int32) * _POOL
+    starts = np.arange(len(sums) + 1, dtype=np.int32) * _POOL
     histogram = sparse.csc_array(
-        (np.ones(len(slots), np.float32), slots, starts), (2 * _POOL * _BINS, len(integrals))
+        (np.ones(len(slots), np.float32), slots, starts), (2 * _POOL * _BINS, len(sums))
     )
 
     for count in range(1, _MOST_STUMPS + 1):
@@ -111,7 +111,7 @@ def _random_feature(rng: np.random.Generator) -> NDArray[np.int32]:
     return taps
 
 
-def _integrals(windows: NDArray[Any]) -> NDArray[np.float32]:
+def integrals(windows: NDArray[Any]) -> NDArray[np.float32]:
     """Flat integral images of windows, divided by their contrast."""
     values = windows - windows.mean(axis=(1, 2), keepdims=True)
     values /= values.std(axis=(1, 2), keepdims=True) + 2
@@ -119,15 +119,15 @@ def _integrals(windows: NDArray[Any]) -> NDArray[np.float32]:
     return sums.reshape(len(windows), (WINDOW + 1) ** 2).astype(np.float32)
 
 
-def _features(taps: NDArray[Any], integrals: NDArray[Any]) -> NDArray[np.float32]:
+def _features(taps: NDArray[Any], sums: NDArray[Any]) -> NDArray[np.float32]:
     """(features, windows)."""
-    matrix = np.zeros((len(taps), integrals.shape[1]), np.float32)
+    matrix = np.zeros((len(taps), sums.shape[1]), np.float32)
     np.add.at(
         matrix,
         (np.arange(len(taps))[:, None], taps[..., 1] * (WINDOW + 1) + taps[..., 0]),
         taps[..., 2],
     )
-    return matrix @ integrals.T
+    return matrix @ sums.T
 
 
 def is_frontal(points: NDArray[Any]) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """The recipe for the DBN tracker's detectors, regressors and shape space."""
 
 import cmath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from lipcore.files import Arrays
 from lipcore.locate import rigid
 from lipcore.media import pictures
 from lipcore.models.dbn import REGRESSORS, BeliefNetwork, Values
-from lipcore.observe import patches, shapes
+from lipcore.observe import dbn, patches, shapes
 from lipcore.observe.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
 from lipcore.observe.shapes import ShapeSpace
 from lipcore.training import belief, mouths
@@ -22,7 +22,7 @@ from lipcore.training.mouth_views import MouthViews
 from lipcore.windows import ComplexPoints, Window, as_complex
 
 SHAPE_COMPONENTS = 18
-HIDDEN = {"coarse": (96, 48), "rigid": (160, 80), "wide": (224, 128), "narrow": (224, 128)}
+HIDDEN = {"coarse": (96, 48), "rigid": (160, 80), **dict.fromkeys(REGRESSORS, (224, 128))}
 
 _VIEW = 88, 72
 _TOLERANCE = np.array([0.09, 0.07, 0.13, 0.11, 0.16])  # a frame this far off has a 61% label
@@ -59,7 +59,7 @@ def train_observers(
     def for_rigid(
         pixels: Values, truth: ComplexPoints, stage: int, visible: float
     ) -> tuple[Values, Values]:
-        strays = rng.standard_normal((8, 5)) * rng.choice((0.15, 0.4, 0.8, 1.5), (8, 1))
+        strays = rng.standard_normal((8, 5)) * rng.choice((0.1, 0.3, 0.6, 1.2, 3), (8, 1))
         thetas = shapes.moved(shapes.theta_of(truth), strays * _TOLERANCE)
         labels = np.zeros((8, 4), np.float32)
         labels[:, 1 + stage] = np.exp(-(strays**2).sum(axis=1) / 2) * np.interp(
@@ -68,51 +68,37 @@ def train_observers(
         labels[:, 0] = 1 - labels[:, 1 + stage]
         return patches.rigid(patches.softened(pixels), thetas), labels
 
-    def for_regressor(index: int) -> Callable[..., tuple[Values, Values]]:
-        def make(
-            pixels: Values, truth: ComplexPoints, stage: int, _: float
-        ) -> tuple[Values, Values]:
-            # It starts from a stage's mean in a frame that is off, or from part of the way there.
-            strays = rng.standard_normal((4, 5)) * _TOLERANCE * (0.8, 0.6)[index]
-            guessed = np.where(rng.random(4) < 0.8, stage, rng.integers(3, size=4))
-            start = shapes.placed(
-                stage_shapes[guessed], shapes.moved(shapes.theta_of(truth), strays)
-            )
-            left = (
-                rng.uniform(0.2, 0.7, (4, 1))
-                if index
-                else rng.uniform(0.3, 1.6, (4, 1)).clip(max=1)
-            )
-            states = space.states(truth + (start - truth) * left)
-            states[:, shapes.POSE :] += (
-                rng.normal(0, 0.09, (4, len(space.basis)))
-                / np.arange(1, len(space.basis) + 1) ** 0.7
-            )
-            start = space.contours(states)
-            inputs, units = patches.along_normals(
-                pixels if index else patches.softened(pixels), start, patches.REACHES[index]
-            )
-            return inputs, ((truth - start) / units).astype(np.complex64).view(np.float32)
+    def for_regressor(
+        pixels: Values, truth: ComplexPoints, stage: int, _: float
+    ) -> tuple[Values, Values]:
+        """From a stage's mean in a frame that is off, as the regressors so far leave it."""
+        strays = rng.standard_normal((3, 5)) * _TOLERANCE * rng.choice((0.6, 1.2), (3, 1))
+        guessed = np.where(rng.random(3) < 0.8, stage, rng.integers(3, size=3))
+        start = shapes.placed(stage_shapes[guessed], shapes.moved(shapes.theta_of(truth), strays))
+        soft = patches.softened(pixels)
+        start = dbn.regress(regressors, space, soft, pixels, start)
+        inputs, units = dbn.regressor_inputs(len(regressors), soft, pixels, start)
+        return inputs, ((truth - start) / units).astype(np.complex64).view(np.float32)
 
-        return make
-
-    trained = {}
-    for name, make in zip(
-        ("rigid", *REGRESSORS), (for_rigid, for_regressor(0), for_regressor(1)), strict=True
-    ):
-        count = views // 2 if name == "rigid" else views
-        pairs = (
-            make(*view)
-            for view in _views(bank, count, name == "rigid", rng)
-            if name == "rigid" or view[3] > 0.5
-        )
+    def fitted(name: str, pairs: Iterator[tuple[Values, Values]]) -> BeliefNetwork:
         data, targets = map(
             np.concatenate, zip(*((x.astype(np.float16), y) for x, y in pairs), strict=True)
         )
-        trained[name] = _fit(
-            name, models.part(arrays, name), data, targets, steps, rng, pretrain
-        ).arrays()
-    return models.joined(**trained)
+        return _fit(name, models.part(arrays, name), data, targets, steps, rng, pretrain)
+
+    classifier = fitted(
+        "rigid", (for_rigid(*view) for view in _views(bank, 2 * views // 3, True, rng))
+    )
+    regressors: list[BeliefNetwork] = []
+    for name in REGRESSORS:
+        regressors.append(
+            fitted(
+                name,
+                (for_regressor(*view) for view in _views(bank, views, False, rng) if view[3] > 0.5),
+            )
+        )
+    networks = zip(("rigid", *REGRESSORS), (classifier, *regressors), strict=True)
+    return models.joined(**{name: network.arrays() for name, network in networks})
 
 
 def train_coarse(
@@ -195,7 +181,12 @@ def _views(
     """Pixels, contours (1, 64), the stage and the visible share. Non-lips get a made-up contour."""
     views = MouthViews(bank, rng, *_VIEW, span=_VIEW[0] / patches.MOUTH_SIZE)
     middle = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2
-    shares = {**mouths.SHARES, "nothing": 0.3 * negatives}
+    shares = {
+        **mouths.SHARES,
+        "studio": 0.07,
+        "nothing": 0.2 * negatives,
+        "mistakes": 0.05 * negatives,
+    }
     last = None
     for row in progress.each(bank.draw(shares, count, rng), "patches"):
         rgb, lips, visible = views.view(row)

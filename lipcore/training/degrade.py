@@ -80,9 +80,10 @@ class Degrader:
         else:
             count = 1 if kind < 0.75 else int(rng.integers(2, 5))
             thickness = max(1, int(radius * rng.uniform(0.15, 0.7)))
+            overshoot = radius * rng.random() if rng.random() < 0.6 else 200
             for finger in np.arange(count) - (count - 1) / 2:
                 tip = center + along[::-1] * (1, -1) * finger * (thickness + 1)
-                ends = np.array([tip - along * radius * rng.random(), tip + along * 200], int)
+                ends = np.array([tip - along * overshoot, tip + along * 200], int)
                 cv2.line(cover, *ends.tolist(), (255,), thickness)
         alpha = cv2.blur(cover, (3, 3)).astype(np.float32) / 255
 

@@ -22,7 +22,7 @@ from lipcore.settings import DbnSettings
 from lipcore.training import datasets, labels, mouths
 from lipcore.windows import as_complex
 
-SHARPNESSES = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3)
+SHARPNESSES = (0.001, 0.003, 0.01, 0.03, 0.1)
 """The values of K_alpha that cross-validation chooses from."""
 
 _FOLDS = 4

@@ -75,6 +75,8 @@ class MouthViews:
         side = -1 if chance[1] < 0.5 else 1
         cos, sin = np.cos(angle), np.sin(angle)
         linear = np.array([[side * cos, shear - side * sin], [sin, cos * np.exp(stretch)]])
+        if np.isnan(lips[0, 0, 0]) and rng.random() < 0.2:
+            zoom = rng.uniform(-4, -0.7)  # next to nothing but the noise that is added later
         linear *= mouths.MOUTH_SIZE * np.exp(zoom)
         origin = (np.array(mouths.CROP) - 1) / 2 + np.array([x, y]) * mouths.MOUTH_SIZE
         lips = ((lips[:, MIRRORED] if side < 0 else lips) - origin) @ np.linalg.inv(linear).T

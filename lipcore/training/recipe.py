@@ -93,7 +93,7 @@ class Recipe:
 
     def relabel(self, rng: np.random.Generator) -> None:
         teacher = networks.network(self._kept("teacher"), standardize=True)
-        self._keep("relabelled", relabel.relabelled(self._bank("mouths"), teacher).table)
+        self._keep("relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng).table)
 
     def lips(self, rng: np.random.Generator) -> None:
         network = lip_network.new_network(lip_network.LAYERS)
@@ -123,7 +123,7 @@ class Recipe:
         )
 
     def dbn(self, rng: np.random.Generator) -> None:
-        bank, views, steps = self._bank("mouths"), self._steps(100_000), self._steps(20_000)
+        bank, views, steps = self._relabelled(), self._steps(120_000), self._steps(20_000)
         arrays = dbn.shape_arrays(bank) | motion.prior(self._data, self._sets)
         arrays |= dbn.train_coarse(self._bank("scenes"), views, steps // 2, rng, self._pretrain)
         arrays |= dbn.train_observers(bank, arrays, views, steps, rng, self._pretrain)

@@ -1,13 +1,19 @@
-"""Distillation: the teacher network corrects the mouth bank's labels, and fills in missing ones."""
+"""Distillation: the teacher network corrects the mouth bank's labels and fills in missing ones, and
+the fused method snaps them to the color edges."""
 
 import cmath
 
 import numpy as np
 
 from lipcore import progress
-from lipcore.kernels._native import Network
+from lipcore.contours import Points
+from lipcore.kernels._native import Network, Picture
+from lipcore.lips import Lips
 from lipcore.media import pictures
+from lipcore.models import color
 from lipcore.observe import network
+from lipcore.refine import fusion
+from lipcore.settings import FusedSettings
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.windows import Window, as_complex, as_points
@@ -15,13 +21,15 @@ from lipcore.windows import Window, as_complex, as_points
 _CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]
 _CONSISTENT = 0.012  # the teacher's two views differ by less, in mouth sizes, where it is sure
 _HARD = 0.02  # from this far from the teacher, in mouth sizes, a first label marks a hard case
+_SHARP = 1.0  # a weight; see mouths.cut
 
 
-def relabelled(bank: Bank, teacher: Network) -> Bank:
-    """The same crops with better labels. People's labels, and those held out, stay as they are."""
+def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
+    """The same crops with better labels. HELEN's, the studios' and those held out stay as they are."""
     table = {name: column.copy() for name, column in bank.table.items()}
     chosen = (
-        np.isin(table["group"], ("fairface", "other", "clips", "unlabelled")) & ~table["held_out"]
+        np.isin(table["group"], ("fairface", "other", "clips", "muct", "unlabelled"))
+        & ~table["held_out"]
     )
     start = Window(complex(mouths.CROP[0] - 1, mouths.CROP[1] - 1) / 2, mouths.MOUTH_SIZE)
     for row in progress.each(np.flatnonzero(chosen).tolist(), "relabelling"):
@@ -31,20 +39,31 @@ def relabelled(bank: Bank, teacher: Network) -> Bank:
             network.observe(teacher, picture, Window(center, axis * change), mirror=True)
             for change in _CHANGES
         )
-        lips = as_points((one.points + other.points) / 2).reshape(first.shape)
-        is_sure = np.abs(one.points - other.points).mean() < _CONSISTENT * abs(axis)
         if min(one.visible, other.visible) < 1 or start.mismatch(one.window) > 0.5:
             table["weight"][row] = 0
-        elif np.isfinite(first).all():
+            continue
+        lips, shut = (
+            as_points((one.points + other.points) / 2).reshape(first.shape),
+            one.shut + other.shut,
+        )
+        is_sure = np.abs(one.points - other.points).mean() < _CONSISTENT * abs(axis)
+        if np.isfinite(first).all():
             difference = np.abs(as_complex(lips - first).imag).mean() / abs(axis)
             table["weight"][row] *= 1.6 if difference > _HARD and is_sure else 1
             lips += (0.3 if difference < 2 * _HARD else 0) * (first - lips)
+            shut += 2 if mouths.gap(first) == 0 else -2
         elif is_sure:
             table["group"][row] = "fairface"
-        votes = (
-            one.shut + other.shut + (2 if mouths.gap(first) == 0 else -2)
-            if np.isfinite(first).all()
-            else one.shut
-        )
-        table["lips"][row] = mouths.shut(lips) if votes > 0 or mouths.gap(lips) <= 0 else lips
+        if bank.table["weight"][row] > _SHARP:
+            lips = snapped(lips, picture, rng)
+        table["lips"][row] = mouths.shut(lips) if shut > 0 or mouths.gap(lips) <= 0 else lips
     return Bank(bank.crops, table)
+
+
+def snapped(lips: Points, picture: Picture, rng: np.random.Generator) -> Points:
+    """(2, 32, 2) lips after the fused method."""
+    before = Lips(lips[0], lips[1], (picture.height, picture.width), 1, None)
+    after = fusion.refine(
+        before, picture, color.load().mixtures["opponent"], FusedSettings(trust=0.6), rng
+    )
+    return np.array([after.outer, after.inner])

@@ -2,6 +2,7 @@ cdef extern from "resample.h" nogil:
     ctypedef enum lc_scheme:
         LC_RESIDUAL
     double hot_normalize "hot->normalize"(const double *, ptrdiff_t, double *)
+    void hot_average "hot->average"(const double *, const float *, ptrdiff_t, ptrdiff_t, float *)
     void hot_resample "hot->resample"(double *, ptrdiff_t, lc_scheme, uint64_t, double *, int64_t *)
 
 cdef extern from "switching.h" nogil:
@@ -15,6 +16,21 @@ cdef extern from "switching.h" nogil:
         const lc_walk *, const float *, uint64_t, float *, ptrdiff_t, double *
     )
 
+cdef extern from "Python.h":
+    ctypedef struct PyThreadState
+    PyThreadState *PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState *) nogil
+
+
+cdef PyThreadState *release_for(ptrdiff_t count) noexcept:
+    """Release the GIL, unless the particles are so few that getting it back would take longer."""
+    return PyEval_SaveThread() if count > 128 else NULL
+
+
+cdef void reacquire(PyThreadState *state) noexcept nogil:
+    if state != NULL:
+        PyEval_RestoreThread(state)
+
 
 cdef ptrdiff_t particle_count(const double[::1] log_weights) except -1:
     if not 0 < log_weights.shape[0] <= 100_000_000:
@@ -22,14 +38,31 @@ cdef ptrdiff_t particle_count(const double[::1] log_weights) except -1:
     return log_weights.shape[0]
 
 
-def normalize(const double[::1] log_weights):
-    """Weights that sum to 1, and the effective sample size."""
+def effective_sample_size(const double[::1] log_weights):
+    """1 / sum(w^2) of the normalized weights."""
     cdef ptrdiff_t count = particle_count(log_weights)
+    cdef double[::1] weights = np.empty(count)
     cdef double effective
-    result = np.empty(count)
-    cdef double[::1] weights = result
     with nogil:
         effective = hot_normalize(&log_weights[0], count, &weights[0])
+    return effective
+
+
+def expectation(const double[::1] log_weights, const float[:, ::1] particles):
+    """The weighted mean of the particles, and the effective sample size."""
+    cdef ptrdiff_t count = particle_count(log_weights), length = particles.shape[1]
+    if particles.shape[0] != count or length == 0:
+        raise ValueError("there must be a particle for each weight")
+    result = np.empty(length, np.float32)
+    cdef float[::1] mean = result
+    cdef double *weights = <double *>malloc(count * sizeof(double))
+    if weights == NULL:
+        raise MemoryError
+    cdef PyThreadState *state = release_for(count)
+    cdef double effective = hot_normalize(&log_weights[0], count, weights)
+    hot_average(weights, &particles[0, 0], count, length, &mean[0])
+    reacquire(state)
+    free(weights)
     return result, effective
 
 
@@ -41,10 +74,11 @@ def resample(const double[::1] log_weights, unsigned scheme, uint64_t seed):
     cdef double *weights = <double *>malloc((2 * count + 1) * sizeof(double))
     if weights == NULL:
         raise MemoryError
-    with nogil:
-        hot_normalize(&log_weights[0], count, weights)
-        hot_resample(weights, count, <lc_scheme>scheme, seed, weights + count, &indices[0])
-        free(weights)
+    cdef PyThreadState *state = release_for(count)
+    hot_normalize(&log_weights[0], count, weights)
+    hot_resample(weights, count, <lc_scheme>scheme, seed, weights + count, &indices[0])
+    reacquire(state)
+    free(weights)
     return result
 
 
@@ -71,12 +105,13 @@ def switching(
     if not (
         observed.shape[0] == length
         and particles.shape[0] == count
-        and particles.shape[1] == 2 * length + 3 * groups.shape[0] + 1
+        and particles.shape[1] == 2 * length + 4 * groups.shape[0]
     ):
         raise ValueError("the particles, the groups and the observation do not fit each other")
     cdef lc_walk walk = lc_walk(
         <const lc_group *>&groups[0, 0], groups.shape[0], length,
         scale, elapsed, switching, renewal, noise_range,
     )
-    with nogil:
-        hot_switching(&walk, &observed[0], seed, &particles[0, 0], count, &log_weights[0])
+    cdef PyThreadState *state = release_for(count)
+    hot_switching(&walk, &observed[0], seed, &particles[0, 0], count, &log_weights[0])
+    reacquire(state)

@@ -1,0 +1,57 @@
+"""What every benchmark shares: its command line, its clock and its tables."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Part = Callable[[Path], None]
+
+
+def main(*parts: Part) -> None:
+    """Run as ``script DATA [PART ...]``."""
+    by_name = {part.__name__: part for part in parts}
+
+    def run(
+        data: Path,
+        names: Annotated[list[str] | None, typer.Argument(help=", ".join(by_name))] = None,
+    ) -> None:
+        for name in names or by_name:
+            print(f"\n## {name}\n")
+            by_name[name](data)
+
+    typer.run(run)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, a row at a time."""
+    print("|", " | ".join(header), "|\n|" + "---|" * len(header))
+    for row in rows:
+        print(
+            "|",
+            " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row),
+            "|",
+            flush=True,
+        )
+    print()
+
+
+def require_cores(count: int) -> None:
+    """Times compare only if the whole process was pinned from its start."""
+    if len(os.sched_getaffinity(0)) != count:
+        raise SystemExit(f"run this part under: taskset -c {','.join(map(str, range(count)))}")
+
+
+def milliseconds(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each call's median time. They take turns, so that the machine's moods hit all alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(rounds + 1):
+        for call, taken in zip(calls, times, strict=True):
+            start = time.perf_counter()
+            call()
+            taken.append(1000 * (time.perf_counter() - start))
+    return [statistics.median(taken[1:]) for taken in times]

@@ -1,0 +1,125 @@
+"""The kernels beside scikit-learn, SimpleITK and ``particles``. Run under ``taskset -c 0``."""
+
+from pathlib import Path
+
+import numpy as np
+
+import harness
+from lipcore import kernels, models
+from lipcore.kernels import _native
+from lipcore.media import pictures
+from lipcore.models import networks
+from lipcore.observe import layout
+
+RNG = np.random.default_rng(0)
+
+
+def _row(name: str, ours: float, theirs: float) -> tuple[object, ...]:
+    return name, f"{ours:.4f}", f"{theirs:.4f}", f"{theirs / ours:.1f}x"
+
+
+def gmm(data: Path) -> None:
+    """Milliseconds for 160 x 100 x 3 features and 5 components."""
+    from sklearn.mixture import GaussianMixture
+
+    harness.require_cores(1)
+    features = RNG.random((100, 160, 3))
+    peer = GaussianMixture(5, covariance_type="diag", random_state=0).fit(features[0])
+    times = harness.milliseconds(
+        lambda: kernels.gmm_log_likelihood(features, peer.weights_, peer.means_, peer.covariances_),
+        lambda: peer.score_samples(features.reshape(-1, 3)),
+        rounds=101,
+    )
+    harness.table(("", "lipcore", "scikit-learn", "ratio"), [_row("GMM field", *times)])
+
+
+def level_set(data: Path) -> None:
+    """Milliseconds to grow a circle onto an ellipse. The peer gets the fewest steps that arrive."""
+    import SimpleITK as itk
+
+    harness.require_cores(1)
+    rows = []
+    for height, width in ((100, 160), (2000, 2000)):
+        y, x = np.mgrid[:height, :width].astype(np.float32) - np.float32(
+            [[[height / 2 + 0.3]], [[width / 2 + 0.2]]]
+        )
+        start, speed = np.hypot(x, y) - 15, np.clip((1 - np.hypot(x / 55, y / 30)) * 10, -1, 1)
+        ours = kernels.evolve_level_set(start, speed, curvature=0.5) < 0
+        images = itk.GetImageFromArray(start), itk.GetImageFromArray(speed)
+        peer = (
+            itk.ThresholdSegmentationLevelSetImageFilter()
+        )  # its speed is the distance into the thresholds
+        (
+            peer.SetLowerThreshold(0),
+            peer.SetUpperThreshold(4),
+            peer.SetCurvatureScaling(0.5),
+            peer.SetMaximumRMSError(0),
+        )
+        for steps in range(50, 500, 10):
+            peer.SetNumberOfIterations(steps)
+            theirs = itk.GetArrayFromImage(peer.Execute(*images)) < 0
+            if (overlap := (ours & theirs).sum() / (ours | theirs).sum()) > 0.99:
+                break
+        times = harness.milliseconds(
+            lambda start=start, speed=speed: kernels.evolve_level_set(start, speed, curvature=0.5),
+            lambda peer=peer, images=images: peer.Execute(*images),
+            rounds=11,
+        )
+        rows.append((*_row(f"{width} x {height}", *times), steps, float(overlap)))
+    harness.table(("grid", "lipcore", "SimpleITK", "ratio", "its steps", "overlap"), rows)
+
+
+def resampling(data: Path) -> None:
+    """Milliseconds from log weights to systematic indices."""
+    from particles import resampling as peer
+
+    harness.require_cores(1)
+    rows = []
+    for count in (1000, 100_000):
+        weights = RNG.normal(0, 2, (20, count))
+        times = harness.milliseconds(
+            lambda weights=weights: [kernels.resample(each, seed=0) for each in weights],
+            lambda weights=weights: [
+                peer.systematic(peer.exp_and_normalise(each)) for each in weights
+            ],
+            rounds=21,
+        )
+        rows.append(_row(f"{count:,} particles", times[0] / 20, times[1] / 20))
+    harness.table(("", "lipcore", "particles", "ratio"), rows)
+
+
+def network(data: Path) -> None:
+    """One pass of the lip network with each instruction set, cutting its window included."""
+    harness.require_cores(1)
+    arrays, sizes, multiplies = (
+        models.part(models.read("network"), "lips"),
+        [(layout.HEIGHT, layout.WIDTH)],
+        0,
+    )
+    for index, (source, _, stride, pad, _) in enumerate(arrays["wiring"].tolist()):
+        weights = arrays[f"weights{index}"]
+        sizes.append(
+            tuple(
+                (side + 2 * pad - k) // stride + 1
+                for side, k in zip(sizes[source], weights.shape[1:3], strict=True)
+            )
+        )
+        multiplies += weights.size * sizes[-1][0] * sizes[-1][1]
+    picture, lips, rows = (
+        pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8)),
+        networks.load().lips,
+        [],
+    )
+    for name in reversed(kernels.instruction_sets()):
+        _native.use_instruction_set(name)
+        (time,) = harness.milliseconds(
+            lambda: lips.run(picture, pictures.IDENTITY, layout.WIDTH, layout.HEIGHT), rounds=999
+        )
+        rows.append((name, time, f"{multiplies / time / 1e6:.0f}"))
+    harness.table(
+        ("instruction set", "ms", f"billion multiply-adds a second, of {multiplies:,} a pass"), rows
+    )
+
+
+if __name__ == "__main__":
+    harness.main(gmm, level_set, resampling, network)

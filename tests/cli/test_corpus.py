@@ -1,0 +1,149 @@
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+
+import pytest
+from distributed import LocalCluster
+
+import samples
+from lipcore.batch import run
+from lipcore.batch.jobs import Job
+from lipcore.batch.record import Record
+
+GOOD = ["=cmd().mp4", "a/1.mp4", "a/b/é 2.MOV"]
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    clip = samples.write_video(tmp_path / "clip.mp4", samples.carphone_frames()[:10])
+    (tmp_path / "in/a/b").mkdir(parents=True)
+    for name in GOOD:
+        shutil.copy(clip, tmp_path / "in" / name)
+    (tmp_path / "in/notes.txt").write_text("not a video")
+    return tmp_path
+
+
+def manifest(corpus):
+    with (corpus / "out/manifest.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert not any(cell.startswith(("=", "+", "-", "@")) for row in rows for cell in row.values())
+    return {
+        os.path.relpath(row["input"], corpus / "in"): (row["status"], row["found"]) for row in rows
+    }
+
+
+def test_the_tree_is_mirrored_and_a_rerun_does_only_what_is_due(cli, corpus):
+    (corpus / "in/a/bad.mp4").write_text("damaged")
+    status, _, message = cli("track", "in", "-o", "out", "--jobs", 2)
+    assert (status, "bad.mp4" in message, "3 done, 0 up to date, 1 failed" in message) == (
+        1,
+        True,
+        True,
+    )
+    assert manifest(corpus) == dict.fromkeys(GOOD, ("ok", "1.0")) | {"a/bad.mp4": ("failed", "")}
+    assert len((corpus / "out/a/b/é 2.csv").read_text().splitlines()) == 11
+
+    (corpus / "in/a/bad.mp4").unlink()
+    assert cli("track", "in/**/*", "-o", "out")[::2] == (
+        0,
+        f"0 done, 3 up to date, 0 failed; see {corpus}/out/manifest.csv\n",
+    )
+    (corpus / "out/a/1.csv").unlink()
+    samples.write_video(corpus / "in" / GOOD[0], samples.carphone_frames()[:5])
+    assert "2 done, 1 up to date" in cli("track", "in", "-o", "out")[2]
+    assert "3 done, 0 up to date" in cli("track", "in", "-o", "out", "--smooth")[2]
+
+
+def test_colliding_names_are_caught_before_any_work(cli, corpus):
+    shutil.copy(corpus / "clip.mp4", corpus / "in/a/1.avi")
+    status, _, message = cli("track", "in", "-o", "out")
+    assert (status, "would both be written" in message, (corpus / "out").exists()) == (
+        1,
+        True,
+        False,
+    )
+
+
+def test_outputs_among_the_inputs_are_not_taken_for_inputs(cli, corpus):
+    for expected in ("3 done", "0 done, 3 up to date"):
+        assert expected in cli("crop", "in", "-o", "in/crops")[2]
+
+
+def test_a_killed_run_resumes(cli, corpus):
+    for index in range(60):
+        shutil.copy(corpus / "clip.mp4", corpus / f"in/a/b/{index}.mp4")
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "lipcore", "track", "in", "-o", "out"], start_new_session=True
+    )
+    while len(list(corpus.glob("out/**/[!.]*.csv"))) < 5 and process.poll() is None:
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGKILL)
+    assert process.wait() == -signal.SIGKILL
+    status, _, message = cli("track", "in", "-o", "out")
+    assert status == 0
+    assert 3 <= int(message.split()[2]) < 63
+    assert [len(path.read_text().splitlines()) for path in corpus.glob("out/a/**/*.csv")] == [
+        11
+    ] * 62
+
+
+@dataclass
+class Fatal:
+    keywords: dict = field(default_factory=dict)
+
+    def __call__(self, source, outputs, progress):
+        if source.name == "1":
+            os._exit(9)
+        return 1.0
+
+
+def test_a_dead_worker_fails_only_its_job(tmp_path, monkeypatch):
+    monkeypatch.setattr(Fatal, "__module__", "test_corpus")
+    monkeypatch.setitem(sys.modules, "test_corpus", sys.modules[__name__])
+    monkeypatch.syspath_prepend(os.path.dirname(__file__))  # noqa: PTH120
+    jobs = [Job(tmp_path / str(index), {"output": tmp_path / f"{index}.csv"}) for index in range(5)]
+    outcomes = {
+        job.source.name: outcome.status
+        for job, outcome in run.run(Fatal(), jobs, Record(tmp_path, Fatal()), 2, None)
+    }
+    assert outcomes == {"0": "ok", "1": "failed", "2": "ok", "3": "ok", "4": "ok"}
+
+
+def test_dask_outlives_a_worker(cli, corpus):
+    names = [*GOOD, *(f"a/x{index}.mp4" for index in range(30))]
+    for name in names[3:]:
+        shutil.copy(corpus / "clip.mp4", corpus / "in" / name)
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+    ) as cluster:
+        process = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "lipcore",
+                "track",
+                "in",
+                "-o",
+                "out",
+                "--scheduler",
+                cluster.scheduler_address,
+            ]
+        )
+        while not any(corpus.glob("out/**/[!.]*.csv")) and process.poll() is None:
+            time.sleep(0.005)
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        assert process.wait(120) == 0
+    assert manifest(corpus) == dict.fromkeys(names, ("ok", "1.0"))
+    assert cli("track", "in/a/1.mp4", "-o", "local.csv")[0] == 0
+    assert (corpus / "out/a/1.csv").read_text() == (corpus / "local.csv").read_text()

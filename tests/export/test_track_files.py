@@ -1,0 +1,218 @@
+import csv
+import pickle
+import pickletools
+import wave
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pandas as pd
+import parselmouth
+import pytest
+from parselmouth.praat import call
+
+import lipcore
+import samples
+from lipcore import Face, Track, crops
+from lipcore.export import overlay
+
+
+def made_track():
+    """Six frames at 10 fps: open, shut, shut, lost, open with a second person, open."""
+    gaps, ids = [6, 0, 0, np.nan, 9, 2, 4], [0, 0, 0, -1, 0, 1, 0]
+    lost = np.where(np.isnan(gaps), np.nan, 0).astype(np.float32)
+    frames = np.array([0, 1, 2, 3, 4, 4, 5])
+    return Track(
+        frames=frames,
+        times=1 + frames / 10,
+        track_ids=np.array(ids),
+        confidence=np.nan_to_num(lost + 0.875),
+        outer=samples.ellipse(40, 20) + lost[:, None, None],
+        inner=np.array([samples.ellipse(30, gap) for gap in gaps]) + lost[:, None, None],
+        face=Face.from_values(
+            np.float32([0, -90, 120, 70, 10, -50, 110, -50, 60, 0]) + lost[:, None]
+        ),
+        shape=(80, 120),
+    )
+
+
+def test_csv(tmp_path):
+    made_track().save(tmp_path / "a.csv", unit="mm", mm_per_pixel=0.5)
+    text = (tmp_path / "a.csv").read_text()
+    assert text.startswith("frame,time,track_id,found,confidence,stage,aperture,spread,")
+    assert " " not in text
+    rows = list(csv.DictReader(text.splitlines()))
+    assert [row["stage"] for row in rows] == [
+        "semi-open",
+        "closed",
+        "closed",
+        "",
+        "open",
+        "semi-open",
+        "semi-open",
+    ]
+    assert [row["aperture"] for row in rows] == ["6", "0", "0", "", "9", "2", "4"]
+    assert [row["found"] for row in rows] == list("1110111")
+    assert (rows[0]["outer_x16"], rows[0]["inner_y24"], rows[0]["right_eye_x"]) == (
+        "100.00",
+        "46.00",
+        "110.00",
+    )
+    ours = (
+        pd.DataFrame(made_track().columns(unit="mm", mm_per_pixel=0.5))
+        .drop(columns="stage")
+        .astype(float)
+    )
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "a.csv").drop(columns="stage").astype(float), ours, atol=0.006
+    )
+
+
+def test_people_and_closures():
+    track = made_track()
+    assert track.closures(0) == pytest.approx(np.array([[1.05, 1.25]]))
+    assert track.select(1).found.tolist() == [False] * 4 + [True, False]
+    assert track.select().track_ids.tolist() == [0, 0, 0, -1, 0, 0]
+    assert track.measures_in("eyes")["spread"][0] == pytest.approx(0.8)
+    assert repr(track) == "Track(6 frames, 1.00 to 1.50 s, lips in 83%, ids=[0, 1])"
+
+
+def test_praat_reads_the_grid_and_the_tiers(tmp_path):
+    made_track().select().save(tmp_path / "a.TextGrid")
+    grid = parselmouth.read(str(tmp_path / "a.TextGrid"))
+    assert call(grid, "Get tier name", 2) == "closure"
+    assert call(grid, "Get label of interval", 2, 2) == "closed"
+    assert [
+        call(grid, f"Get {end} time of interval", 2, 2) for end in ("start", "end")
+    ] == pytest.approx([1.05, 1.25])
+
+    made_track().save(tmp_path / "a.Collection")
+    objects = {each.name: each for each in call("Read from file", str(tmp_path / "a.Collection"))}
+    assert call(objects["lips"], "Get number of tiers") == 4
+    assert call(objects["aperture_0"], "Get number of points") == 5
+    assert call(objects["aperture_0"], "Get value at time", 1.4) == 18
+
+
+def test_npz_comes_back_whole(tmp_path, carphone_track):
+    for track in (replace(made_track(), complete=False), carphone_track):
+        track.save(tmp_path / "a.npz")
+        np.testing.assert_equal(Track.load(tmp_path / "a.npz").arrays(), track.arrays())
+        np.testing.assert_equal(pickle.loads(pickle.dumps(track)).arrays(), track.arrays())
+
+
+def test_a_stored_track_of_format_1_opens():
+    np.testing.assert_equal(
+        Track.load(Path(__file__).with_name("track-1.npz")).columns()["aperture"],
+        [12, 0, 0, np.nan, 18, 4, 8],
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "format 2"),
+        ({"kind": "network model"}, "kind"),
+        ({"outer": np.zeros((7, 5, 2), np.float32)}, "outer"),
+        ({"times": np.array([None] * 7)}, "not a readable"),
+    ],
+)
+def test_foreign_files_are_refused(tmp_path, change, message):
+    np.savez(
+        tmp_path / "a.npz", **{"kind": "track", "version": 1, **made_track().arrays(), **change}
+    )
+    with pytest.raises(lipcore.InputError, match=message):
+        Track.load(tmp_path / "a.npz")
+
+
+def test_a_damaged_file_is_refused_or_whole(tmp_path):
+    made_track().save(path := tmp_path / "a.npz")
+    good, refused = path.read_bytes(), 0
+    for place in range(0, len(good), 13):
+        path.write_bytes(good[:place] + bytes([good[place] ^ 0x55]) + good[place + 1 :])
+        try:
+            np.testing.assert_equal(Track.load(path).arrays(), made_track().arrays())
+        except lipcore.InputError:
+            refused += 1
+    assert refused > 300
+
+
+def test_an_oversized_model_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("weights.npy", bytes(257 * 2**20))
+    with pytest.raises(lipcore.InputError, match="256 MiB"):
+        lipcore.segment(samples.face(), model=tmp_path / "a.npz")
+
+
+def test_auto_avsr_landmarks_load_under_any_numpy(tmp_path):
+    made_track().save(tmp_path / "a.pkl")
+    stored = (tmp_path / "a.pkl").read_bytes()
+    assert {text for _, text, _ in pickletools.genops(stored) if isinstance(text, str)} == {
+        "numpy",
+        "array",
+    }
+    entries = pickle.loads(stored)
+    assert [entry is None for entry in entries] == [False] * 3 + [True] + [False] * 2
+    assert entries[0] == pytest.approx(
+        np.array([(10, -50), (110, -50), (60, 0), (60, 40)]), abs=1e-4
+    )
+
+
+def test_crops_are_aligned_whatever_the_head_does(tmp_path):
+    def posed(degrees, zoom):
+        return cv2.warpAffine(
+            samples.face(),
+            cv2.getRotationMatrix2D((160, 190), degrees, zoom),
+            (320, 352),
+            borderMode=1,
+        )
+
+    level, turned = (
+        lipcore.crop(samples.write_video(tmp_path / "a.mp4", [posed(*pose)] * 5))
+        for pose in ((0, 1), (25, 0.7))
+    )
+    assert (level.shape, level.dtype) == ((5, 96, 96, 3), np.uint8)
+    assert np.abs(level.astype(int) - turned).mean() < 9
+    lips = lipcore.segment(level[0], box=(10, 30, 86, 70))
+    assert samples.distance(lips.outer.mean(axis=0), (47.5, 47.5)) < 2
+    assert 48 < lips.measures["spread"] < 68
+
+
+def test_crops_follow_true_time_and_match_their_sound(tmp_path):
+    times = 0.2 + np.r_[np.arange(30) / 50, 0.6 + np.arange(6) / 10]
+    frames = [samples.face() // (1 + bool(time > 0.49)) for time in times]  # dim from the click on
+    path = samples.write_video(tmp_path / "a.mkv", frames, times=times, sound=0)
+    track = lipcore.track(path)
+    brightness = lipcore.crop(path, track=track, gray=True, size=32).mean(axis=(1, 2))
+    assert len(brightness) == 28
+    assert np.argmax(brightness < 0.75 * brightness[0]) == 8
+    crops.save_audio(path, track, tmp_path / "a.wav")
+    with wave.open(str(tmp_path / "a.wav")) as wav:
+        assert wav.getparams()[:4] == (1, 2, 16000, 28 * 640)
+        assert np.argmax(np.frombuffer(wav.readframes(10**6), np.int16) > 0) == 0.3 * 16000
+
+
+def test_an_overlay_keeps_the_timing_and_the_sound(tmp_path):
+    times = 0.1 + np.cumsum([0.02, 0.05, 0.1] * 5)
+    path = samples.write_video(
+        tmp_path / "a.mkv", [samples.face()[:351, :319]] * 15, "ffv1", "bgr0", times, sound=0
+    )
+    track = lipcore.track(path)
+    overlay.save_video(path, track, tmp_path / "b.mp4")
+    with av.open(str(tmp_path / "b.mp4")) as container:
+        assert container.streams.video[0].codec_context.name == "h264"
+        decoded = list(container.decode())
+    pictures = [frame for frame in decoded if isinstance(frame, av.VideoFrame)]
+    assert [frame.time for frame in pictures] == pytest.approx(times, abs=1e-3)
+    loudest = max(
+        (frame for frame in decoded if isinstance(frame, av.AudioFrame)),
+        key=lambda f: f.to_ndarray().max(),
+    )
+    assert loudest.time + loudest.to_ndarray()[0].argmax() / loudest.rate == pytest.approx(
+        0.5, abs=0.003
+    )
+    x, y = track.outer[0, 24].round().astype(int)
+    red, green, _ = pictures[0].to_ndarray(format="rgb24")[y, x]
+    assert green > red

@@ -1,0 +1,163 @@
+"""The kernels that only lipcore calls."""
+
+import os
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import samples
+from lipcore import models
+from lipcore.kernels import _native
+from lipcore.media import pictures
+from reference import twins
+
+pytestmark = pytest.mark.usefixtures("every_isa")
+seeds = st.integers(0, 9999)
+
+
+@given(seed=seeds, gray=st.booleans(), step=st.sampled_from([0.3, 1, 2.5, 9]))
+def test_sample_agrees_with_twin(seed, gray, step):
+    rng = np.random.default_rng(seed)
+    pixels = rng.integers(0, 256, (*rng.integers(1, 60, 2), 3)[: 3 - gray], np.uint8)
+    warp = np.c_[rng.normal(0, step, (2, 2)), rng.uniform(-5, 50, 2)].ravel().tolist()
+    width, height = rng.integers(1, 80), rng.integers(1, 9)
+    expected, picture = twins.sample(pixels, warp, width, height), pictures.from_array(pixels)
+    np.testing.assert_allclose(picture.sample(warp, width, height), expected, atol=0.05)
+    np.testing.assert_allclose(
+        picture.sample(warp, width, height, True), twins.standardize(expected), atol=0.01
+    )
+
+
+@given(st.lists(st.floats(), min_size=6, max_size=6))
+def test_any_warp_is_safe(warp):
+    window = pictures.from_array(np.full((3, 2, 3), 77, np.uint8)).sample(warp, 19, 3)
+    np.testing.assert_allclose(window, 77, atol=1e-3)
+
+
+@given(seed=seeds)
+def test_network_agrees_with_twin(seed):
+    rng = np.random.default_rng(seed)
+    width, height, a, b, c = rng.integers(1, (30, 30, 90, 90, 140)).tolist()
+
+    def layer(outputs, kernel, inputs, *wiring):
+        return (
+            rng.normal(0, (np.prod(kernel) * inputs) ** -0.5, (outputs, *kernel, inputs)),
+            rng.normal(size=outputs),
+            *wiring,
+        )
+
+    layers = [
+        layer(a, (3, 3), 3, 0, -1, 1, 1, True),
+        layer(b, (3, 3), a, 1, -1, 2, 1, True),
+        layer(b, (3, 3), b, 2, 2, 1, 1, False),
+        layer(b, (1, 1), a, 1, 3, 1, 0, True),
+        layer(c, (height, width), b, 4, -1, 1, 0, False),
+    ]
+    picture = pictures.from_array(rng.integers(0, 256, (30, 30, 3), np.uint8))
+    window = picture.sample(pictures.IDENTITY, width, height, True)
+    for depth in (4, 5):
+        result = _native.Network(layers[:depth], True).run(
+            picture, pictures.IDENTITY, width, height
+        )
+        np.testing.assert_allclose(result, twins.network(window, layers[:depth]), atol=2e-4)
+
+
+def test_a_box_filter_sees_zeros_past_the_edge():
+    box = _native.Network([(np.ones((1, 3, 3, 3)), np.zeros(1), 0, -1, 1, 1, False)], False)
+    result = box.run(pictures.from_array(np.ones((3, 3), np.uint8)), pictures.IDENTITY, 3, 3)
+    assert result[..., 0].tolist() == [[12, 18, 12], [18, 27, 18], [12, 18, 12]]
+
+
+@pytest.mark.parametrize(
+    "wiring", [(1, -1, 1, 1), (0, 0, 1, 1), (0, 5, 1, 1), (0, -1, 0, 1), (0, -1, 1, 2)]
+)
+def test_bad_wiring_is_refused(wiring):
+    with pytest.raises(ValueError, match="layer 0"):
+        _native.Network([(np.ones((3, 3, 3, 3)), np.zeros(3), *wiring, False)], False)
+
+
+@given(seed=seeds)
+def test_fill_agrees_with_twin(seed):
+    polygon = np.random.default_rng(seed).uniform(-4, 12, (5, 2))
+    np.testing.assert_allclose(_native.fill(polygon, 9, 7), twins.fill(polygon, 9, 7), atol=0.04)
+
+
+def test_fill_is_exact():
+    shares = _native.fill([(0, -0.5), (1.75, -0.5), (1.75, 1), (0, 1)], 4, 2)
+    np.testing.assert_allclose(shares, [[0.5, 1, 0.25, 0], [0.25, 0.5, 0.125, 0]], atol=1e-12)
+
+
+@given(seed=seeds, shut=st.booleans())
+def test_join_arcs_agrees_with_twin(seed, shut):
+    lips = np.stack([samples.ellipse(40, 20), samples.ellipse(30, 1)])
+    lips += np.random.default_rng(seed).normal(0, 1, lips.shape)
+    inner, aperture = twins.join_arcs(lips, shut)
+    assert _native.join_arcs(lips, shut) == pytest.approx(aperture, abs=1e-6)
+    np.testing.assert_allclose(lips[1], inner, atol=1e-4)
+
+
+@pytest.mark.parametrize("stages", [1, 3, 16])
+def test_cascade_agrees_with_twin(stages):
+    arrays = models.part(models.read("color"), "cascade")
+    stumps = arrays["stage_ends"][stages - 1]
+    arrays = {
+        name: array[: stages if name.startswith("stage") else stumps]
+        for name, array in arrays.items()
+    }
+    gray = cv2.resize(
+        cv2.cvtColor(samples.face(), cv2.COLOR_RGB2GRAY), (37, 40), interpolation=cv2.INTER_AREA
+    )
+    passed, expected = (
+        _native.Cascade(**arrays).scan(gray),
+        twins.stages_passed(gray, **arrays) == stages,
+    )
+    assert expected[::2].any()
+    np.testing.assert_array_equal(passed[::2], expected[::2])
+    assert not (passed & ~expected).any()
+
+
+@given(seed=seeds, count=st.integers(1, 40))
+def test_switching_agrees_with_twin(seed, count):
+    rng = np.random.default_rng(seed)
+    groups = np.c_[[2, 37], [2, 5], rng.uniform(0.1, 2, (2, 5))]
+    particles = rng.uniform(0.5, 2, (count, 86)).astype(np.float32)
+    particles[:, -4:-2] = rng.integers(4, size=(count, 2))
+    arguments = groups, 0.7, 1.3, rng.normal(1, 1, 39).astype(np.float32), 0.2, 0.3, 4, seed
+    expected, evidence = twins.switching(*arguments, particles)
+    log_weights = np.zeros(count)
+    _native.switching(*arguments, particles, log_weights)
+    np.testing.assert_allclose(particles, expected, atol=1e-5)
+    np.testing.assert_allclose(log_weights, evidence, atol=1e-4)
+
+
+def test_the_environment_forces_a_variant(every_isa):
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        "from lipcore import kernels; print(kernels.instruction_set())",
+    ]
+    assert (
+        subprocess.check_output(
+            command, env=os.environ | {"LIPCORE_ISA": every_isa}, text=True
+        ).strip()
+        == every_isa
+    )
+
+
+@given(seed=seeds, count=st.integers(1, 300))
+def test_expectation_is_the_weighted_mean(seed, count):
+    rng = np.random.default_rng(seed)
+    log_weights, particles = (
+        rng.normal(0, 3, count),
+        rng.normal(500, 1, (count, 37)).astype(np.float32),
+    )
+    mean, _ = _native.expectation(log_weights, particles)
+    np.testing.assert_allclose(
+        mean, np.average(particles, axis=0, weights=np.exp(log_weights)), atol=1e-4
+    )

@@ -1,0 +1,152 @@
+"""Slow, plain NumPy twins of the C kernels."""
+
+import numpy as np
+from scipy import ndimage, special
+
+
+def gmm_log_likelihood(features, weights, means, variances):
+    offsets = np.asarray(features, float)[..., None, :] - means
+    logs = -0.5 * (offsets**2 / variances + np.log(2 * np.pi * variances)).sum(axis=-1)
+    return special.logsumexp(logs, b=weights, axis=-1)
+
+
+def uniforms(seed, count):
+    """SplitMix64, as csrc/elementary.h draws it."""
+    z = np.uint64(seed) + np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return (((z ^ z >> np.uint64(31)) >> np.uint64(12)) + 0.5) / 2**52
+
+
+def resample(log_weights, scheme, seed):
+    count, weights = len(log_weights), special.softmax(log_weights)
+    copies = np.floor(count * weights).astype(int) * (scheme == "residual")
+    if scheme in ("systematic", "stratified"):
+        offsets = uniforms(seed, 1 if scheme == "systematic" else count)
+        points = (np.arange(count) + offsets) / count
+    else:
+        gaps = np.cumsum(-np.log(uniforms(seed, count - copies.sum() + 1)))
+        points = gaps[:-1] / gaps[-1]
+    totals = np.cumsum(count * weights - copies)
+    drawn = np.searchsorted(totals, points * totals[-1])
+    return np.sort(np.r_[np.repeat(np.arange(count), copies), drawn])
+
+
+def evolve_level_set(phi, speed, stopping, curvature, duration):
+    """The textbook scheme on the whole grid, with no band and no re-initialization."""
+    steps = int(np.ceil(duration * np.max(stopping) * (4 * np.abs(speed).max() + 8 * curvature)))
+    for _ in range(steps):
+        p = np.pad(phi, 1, mode="edge")
+        west, east = phi - p[1:-1, :-2], p[1:-1, 2:] - phi
+        north, south = phi - p[:-2, 1:-1], p[2:, 1:-1] - phi
+        x, y = (west + east) / 2, (north + south) / 2
+        xy = (p[2:, 2:] - p[2:, :-2] - p[:-2, 2:] + p[:-2, :-2]) / 4
+        bend = ((east - west) * y**2 - 2 * x * y * xy + (south - north) * x**2) / (
+            x**2 + y**2 + 1e-9
+        )
+        sign = np.sign(speed)
+        upwind = np.hypot(
+            np.maximum(sign * west, -sign * east).clip(0),
+            np.maximum(sign * north, -sign * south).clip(0),
+        )
+        phi = phi + duration / steps * stopping * (curvature * bend - speed * upwind)
+    return phi
+
+
+def sample(pixels, warp, width, height):
+    matrix = np.reshape(warp, (2, 3))
+    area = abs(np.linalg.det(matrix[:, :2]))
+    taps = 3 if area > 36 else 2 if area > 2 else 1
+    v, u = (np.mgrid[: height * taps, : width * taps] + 0.5) / taps - 0.5
+    x, y = np.tensordot(matrix, [u, v, np.ones_like(u)], 1)
+    planes = np.moveaxis(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)), -1, 0)
+    fine = np.stack(
+        [ndimage.map_coordinates(p, [y, x], float, order=1, mode="nearest") for p in planes], -1
+    )
+    return fine.reshape(height, taps, width, taps, 3).mean(axis=(1, 3))
+
+
+def standardize(window):
+    centered = window - window.mean(axis=(0, 1))
+    return centered / (centered.std() + 4)
+
+
+def network(window, layers):
+    maps = [window]
+    for weights, bias, source, skip, stride, pad, rectify in layers:
+        padded = np.pad(maps[source], ((pad, pad), (pad, pad), (0, 0)))
+        views = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[1:])[
+            ::stride, ::stride, 0
+        ]
+        result = np.tensordot(views, weights, ((2, 3, 4), (1, 2, 3))) + bias
+        if skip >= 0:
+            added = (
+                maps[skip]
+                if maps[skip].shape == result.shape
+                else maps[skip].repeat(2, 0).repeat(2, 1)
+            )
+            result = result + added[: len(result), : result.shape[1]]
+        maps.append(np.maximum(result, 0) if rectify else result)
+    return maps[-1]
+
+
+def fill(polygon, width, height, fine=32):
+    """The mean winding number over a fine grid in each pixel."""
+    y, x = (np.mgrid[: height * fine, : width * fine] + 0.5) / fine - 0.5
+    winding = np.zeros_like(x)
+    for (x0, y0), (x1, y1) in zip(polygon, np.roll(polygon, -1, axis=0), strict=True):
+        if y0 != y1:
+            crosses = ((y0 <= y) != (y1 <= y)) & (x > x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+            winding += crosses * np.sign(y0 - y1)
+    return winding.reshape(height, fine, width, fine).mean(axis=(1, 3))
+
+
+def stages_passed(gray, taps, stumps, stage_ends, stage_floors):
+    """For the window at each place, how many stages it comes through."""
+    windows = np.lib.stride_tricks.sliding_window_view(gray.astype(float), (20, 20))
+    sums = np.pad(windows.cumsum(axis=2).cumsum(axis=3), ((0, 0), (0, 0), (1, 0), (1, 0)))
+    features = (sums[:, :, taps[..., 1], taps[..., 0]] * taps[..., 2]).sum(axis=-1)
+    features /= windows.std(axis=(2, 3))[..., None] + 2
+    votes = np.where(features < stumps[:, 0], stumps[:, 1], stumps[:, 2]).cumsum(axis=-1)
+    return (votes[..., stage_ends - 1] >= stage_floors).cumprod(axis=-1).sum(axis=-1)
+
+
+def switching(groups, scale, elapsed, observed, switch, renewal, noise_range, seed, particles):
+    """The new particles, and what is added to their log weights."""
+    count, length, number = len(particles), len(observed), len(groups)
+    particles, evidence = particles.astype(float), np.zeros(count)
+    draws = uniforms(seed, 2 * number * count).reshape(-1, count)
+    report, backward, mean, variance, regime, level = np.split(
+        particles, np.cumsum([length, number, length, number, number]), axis=1
+    )
+    renewed = draws[number:].T < renewal
+    level[renewed] = noise_range ** (2 * draws[number:].T[renewed] / renewal - 1)
+    start = 0
+    for g, (size, freedom, noise, *steps) in enumerate(groups):
+        part = slice(start, start := start + int(size))
+        innovation = observed[part] - mean[:, part]
+        predicted = variance[:, g, None] + scale * elapsed * np.array(steps)
+        spread = predicted + scale * noise * level[:, g, None]
+        logs = (
+            -freedom / 2 * (np.log(spread) + (innovation**2).mean(axis=1, keepdims=True) / spread)
+        )
+        logs += np.log(switch / 4 + (1 - switch) * (regime[:, g, None] == np.arange(4)))
+        shares, gains = special.softmax(logs, axis=1), predicted / spread
+        regime[:, g] = chosen = (shares.cumsum(axis=1)[:, :-1] <= draws[g, :, None]).sum(axis=1)
+        gain = gains[np.arange(count), chosen]
+        report[:, part] = mean[:, part] + (shares * gains).sum(axis=1, keepdims=True) * innovation
+        backward[:, g] = (shares * variance[:, g, None] / predicted).sum(axis=1)
+        mean[:, part] += gain[:, None] * innovation
+        variance[:, g] = gain * scale * noise * level[:, g]
+        evidence += special.logsumexp(logs, axis=1)
+    return particles, evidence
+
+
+def join_arcs(lips, shut):
+    outer, inner = lips.astype(float).view(complex)[..., 0]
+    upper, lower = np.arange(1, 16), np.arange(31, 16, -1)
+    gaps = ((inner[lower] - inner[upper]) / (outer[16] - outer[0])).imag
+    aperture = gaps[7] if gaps[7] > 1e-3 and not shut else 0
+    joined = (gaps < 0) | (aperture == 0)
+    inner[upper[joined]] = inner[lower[joined]] = ((inner[upper] + inner[lower]) / 2)[joined]
+    return np.c_[inner.real, inner.imag], aperture
