@@ -50,7 +50,8 @@ def film(
         center = np.array([320 + 125 * x, 310 + 55 * y])
         matrix = np.c_[linear, center - linear @ case.truth.center]
 
-        # The jaw: rows near the mouth are stretched about it, and the rest of the face keeps its size.
+        # The jaw: rows near the mouth are stretched about it, and the rest of the face keeps its
+        # size.
         rows = np.arange(SIZE[1], dtype=np.float32) - np.float32(center[1])
         reach, stretch = 0.45 * MOUTH_WIDTH, 1 + 0.2 * jaw
         rows += np.clip(rows, -reach, reach) * np.float32(1 / stretch - 1) + np.float32(center[1])

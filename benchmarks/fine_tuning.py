@@ -1,4 +1,5 @@
-"""Does ``lipcore train`` help on a new camera? The camera is simulated: infrared-like, dim and soft."""
+"""Does ``lipcore train`` help on a new camera? The camera is simulated: infrared-like, dim and
+soft."""
 
 import json
 import subprocess
@@ -19,7 +20,8 @@ from lipcore.training.mouths import read_rgb
 
 
 def new_camera(data: Path) -> None:
-    """Hammoude distance on the fifth that ``train`` holds out. No shipped model saw any of these people."""
+    """Hammoude distance on the fifth that ``train`` holds out. No shipped model saw any of
+    these people."""
     rng, rows = np.random.default_rng(0), []
     examples = [
         e

@@ -20,7 +20,8 @@ _CANDIDATES = 3
 _EDGE_NOISE = 0.02
 _CLUTTER = 0.3
 _STAY = 0.8
-# The state is a shift, a linear map's four entries and two bends, in first widths. Each model's steps:
+# The state is a shift, a linear map's four entries and two bends, in first widths. Each model's
+# steps:
 _MODELS = np.array(
     [
         [0.02, 0.02, 0.01, 0.01, 0.01, 0.01, 0.004, 0.004],  # at rest

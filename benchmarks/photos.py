@@ -136,7 +136,8 @@ def close_ups(data: Path) -> None:
 
 
 def slices(data: Path) -> None:
-    """The Measure sets by skin tone, facial hair, pose and mouth size. Each is estimated from pixels."""
+    """The Measure sets by skin tone, facial hair, pose and mouth size. Each is estimated from
+    pixels."""
     ours, theirs = (
         [r for s in sets.MEASURE for r in results(data, s, n)] for n in ("network", "MediaPipe")
     )

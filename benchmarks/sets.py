@@ -103,8 +103,8 @@ HAIRY = 0.3
 
 
 def traits(example: Example) -> tuple[float, float, float, float]:
-    """From the label and the pixels: the cheeks' individual typology angle, how much darker the skin
-    above and below the lips is than they are, the mouth's asymmetry, and its width."""
+    """From the label and the pixels: the cheeks' individual typology angle, how much darker the
+    skin above and below the lips is than they are, the mouth's asymmetry, and its width."""
     region = Region(photos.picture_of(example.path), example.corners, 40, (2, 2))
     lab = cv2.cvtColor(region.pixels / 255, cv2.COLOR_RGB2Lab)
     lightness, _, yellowness = np.median(np.r_[lab[4:16, 10:22], lab[4:16, 58:70]], axis=(0, 1))
@@ -122,7 +122,8 @@ def traits(example: Example) -> tuple[float, float, float, float]:
 
 
 def yaw_degrees(points: Points) -> float:
-    """A rough yaw from a face's five points, taking the nose tip to stand out by half the eye distance."""
+    """A rough yaw from a face's five points, taking the nose tip to stand out by half the eye
+    distance."""
     left, right, nose, *corners = as_complex(points).tolist()
     down = sum(corners) / 2 - (left + right) / 2
     sideways = abs(((nose - (left + right) / 2) / down).imag * abs(down))

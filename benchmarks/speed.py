@@ -1,6 +1,7 @@
 """Speed and memory beside the peers, whose own calls alone are timed.
 
-Run ``two_cores`` and ``corpus`` under ``taskset -c 0,1``, and the other parts under ``taskset -c 0``.
+Run ``two_cores`` and ``corpus`` under ``taskset -c 0,1``, and the other parts under ``taskset
+-c 0``.
 """
 
 import os
@@ -53,7 +54,7 @@ def _each(make: Callable[[], Callable[[object], object]], frames: list) -> Calla
 def tracking(data: Path) -> None:
     """Milliseconds a frame over a clip, re-detections included, from frames decoded ahead."""
     harness.require_cores(1)
-    rows = []
+    rows, dlib = [], peers.Dlib()
     for name, path in CLIPS.items():
         with av.open(str(data / path)) as container:
             decoded = [
@@ -67,9 +68,7 @@ def tracking(data: Path) -> None:
             _each(lambda: peers.MediaPipe(video=True).call, rgbs),
             rounds=3,
         )
-        (slow,) = harness.milliseconds(
-            _each(lambda dlib=peers.Dlib(): dlib.call, rgbs[:3]), rounds=1
-        )  # noqa: B008
+        (slow,) = harness.milliseconds(_each(lambda: dlib.call, rgbs[:3]), rounds=1)
         rows.append(
             (
                 name,
@@ -154,7 +153,10 @@ def _run(*command: object) -> tuple[float, float]:
 
 
 def _file_rows(data: Path) -> Iterator[tuple[object, ...]]:
-    decode = "import av, sys; c = av.open(sys.argv[1]); c.streams.video[0].thread_type = 'AUTO'; sum(1 for _ in c.decode(video=0))"
+    decode = (
+        "import av, sys; c = av.open(sys.argv[1]); c.streams.video[0].thread_type = 'AUTO'; "
+        "sum(1 for _ in c.decode(video=0))"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for name, frames in {"720p": 8000, "1080p": 4000}.items():
             path = _looped(data / CLIPS[name], Path(folder, "long.mp4"), frames)
@@ -179,7 +181,8 @@ def start_up(data: Path) -> None:
     path = str(sets.listed(sets.celeba, data)[0].path)
     ours = f"import lipcore; assert lipcore.segment({path!r})"
     theirs = (
-        "import cv2, mediapipe as mp; mesh = mp.solutions.face_mesh.FaceMesh(True, refine_landmarks=True); "
+        "import cv2, mediapipe as mp; "
+        "mesh = mp.solutions.face_mesh.FaceMesh(True, refine_landmarks=True); "
         f"assert mesh.process(cv2.imread({path!r})[..., ::-1].copy()).multi_face_landmarks"
     )
     times = harness.milliseconds(

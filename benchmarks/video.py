@@ -66,7 +66,8 @@ def motion(data: Path) -> None:
 
 
 def jitter(data: Path) -> None:
-    """Mean movement of the outer points between frames of a still face, in % of the mouth's width."""
+    """Mean movement of the outer points between frames of a still face, in % of the mouth's
+    width."""
     moves: dict[str, list[float]] = {name: [] for name in TRACKERS}
     for seed, example in enumerate(sets.listed(sets.celeba, data)[5::25]):
         shots = list(film.film(example, 75, seed, motion=0))
@@ -140,8 +141,9 @@ def small_faces(data: Path) -> None:
 
 
 def close_ups(data: Path) -> None:
-    """Held-out clips cut to the mouth, in gray. The aperture is compared with MediaPipe's on the whole
-    face, so this is agreement with model labels. Errors are in % of the mouth's width."""
+    """Held-out clips cut to the mouth, in gray. The aperture is compared with MediaPipe's on
+    the whole face, so this is agreement with model labels. Errors are in % of the mouth's
+    width."""
     errors: dict[str, list[float]] = {name: [] for name in TRACKERS}
     for path in sets.held_out_clips(data):
         frames, teacher = frames_of(path, 75), peers.MediaPipe(video=True)
@@ -174,8 +176,9 @@ def close_ups(data: Path) -> None:
 
 
 def closures(data: Path) -> None:
-    """GRID's file names spell their sentences. Each /b/ or /p/ inside one must give a closure between
-    two openings; a first word's may merge with the rest before it, so it is not counted."""
+    """GRID's file names spell their sentences. Each /b/ or /p/ inside one must give a closure
+    between two openings; a first word's may merge with the rest before it, so it is not
+    counted."""
     rows, tracks = [], []
     for path, _ in datasets.clips(data, "grid"):
         code = path.stem.split("_")[1]

@@ -254,7 +254,7 @@ static float advance(const band *b, float dt)
 
                 /* The fields are read up to a pixel nearer the front, so that the cells on its
                  * two sides agree on its speed and it can come to rest between them. */
-                const float reach = -within(*p * sqrtf(inverse), 1 / higher(fabsf(x) + fabsf(y), 1e-3f));
+                const float reach = -within(*p * inverse, 1 / higher(fabsf(x) + fabsf(y), 1e-3f));
                 const float speed = nearby(f.data + r * f.stride + i, f.stride, reach * x, reach * y);
                 const float stopping = nearby(g.data + r * g.stride + i, g.stride, reach * x, reach * y);
 

@@ -6,6 +6,7 @@
 #include "isa.h"
 
 #define RUN 64 /* window pixels handled together */
+#define AHEAD 3 /* window rows */
 
 LC_INLINE float clamp(float value, float high)
 {
@@ -18,7 +19,7 @@ LC_INLINE float byte_of(uint32_t word, int index) { return (float)(int32_t)(word
 /* Add one bilinear tap to each of `count` sums. Three loops, so that the two with the arithmetic
  * vectorize and only the loads stay scalar. Words are little-endian. */
 LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, float dx, float dy,
-                        int count, float (*restrict sums)[RUN])
+                        int count, ptrdiff_t ahead, float (*restrict sums)[RUN])
 {
     const int32_t stride = plane->row_stride, last_x = plane->width - 1, last_y = plane->height - 1;
     int32_t offset[RUN];
@@ -46,6 +47,9 @@ LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, f
                 memcpy(&words[2 + row][i], pair + 2, 4);
             }
         }
+    for (int i = 0; ahead && i < count; i += 4)
+        for (int row = 0; row < 2; row++)
+            LC_PREFETCH((uintptr_t)plane->data + (uintptr_t)(offset[i] + row * stride + ahead));
     const int second = channels == 1 ? 0 : 2;
     LC_UNROLL
     for (int c = 0; c < channels; c++)
@@ -63,6 +67,9 @@ static void sample_run(const lc_plane *plane, const float m[6], int x, int y, in
 {
     const float step_squared = fabsf(m[0] * m[4] - m[1] * m[3]);
     const int taps = step_squared > 36 ? 3 : step_squared > 2 ? 2 : 1;
+    /* A frame is seldom in the cache, so ask early for the bytes of a later row. */
+    const float down = clamp(AHEAD * m[4] + 99, 198) - 99, across = clamp(AHEAD * m[1] + 99, 198) - 99;
+    const ptrdiff_t ahead = (ptrdiff_t)down * plane->row_stride + (ptrdiff_t)across * plane->channels;
     const float spacing = 1.0f / (float)taps;
     for (int j = 0; j < taps; j++)
         for (int i = 0; i < taps; i++) {
@@ -70,9 +77,9 @@ static void sample_run(const lc_plane *plane, const float m[6], int x, int y, in
             float v = (float)y + ((float)j + 0.5f) * spacing - 0.5f;
             float from_x = m[0] * u + m[1] * v + m[2], from_y = m[3] * u + m[4] * v + m[5];
             if (plane->channels == 1)
-                add_taps(plane, 1, from_x, from_y, m[0], m[3], count, sums);
+                add_taps(plane, 1, from_x, from_y, m[0], m[3], count, i ? 0 : ahead, sums);
             else
-                add_taps(plane, 3, from_x, from_y, m[0], m[3], count, sums);
+                add_taps(plane, 3, from_x, from_y, m[0], m[3], count, i ? 0 : ahead, sums);
         }
     for (int c = 0; c < plane->channels; c++)
         for (int i = 0; i < count; i++)

@@ -24,7 +24,7 @@ LC_INLINE float mean_square(const float *a, const float *b, ptrdiff_t length)
 }
 
 typedef struct {
-    double miss[BLOCK], variance[BLOCK], noise[BLOCK], regime[BLOCK], draw[BLOCK]; /* in */
+    double miss[BLOCK], variance[BLOCK], regime[BLOCK], draw[BLOCK]; /* in */
     double gain[BLOCK], mean_gain[BLOCK], backward[BLOCK], log_evidence[BLOCK];    /* out */
 } lanes;
 
@@ -32,12 +32,13 @@ typedef struct {
 LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restrict l)
 {
     const double switching = walk->switching, pace = walk->scale * walk->elapsed;
+    const double noise = walk->scale * group->noise;
     double odds[LC_REGIMES][BLOCK], top[BLOCK], total[BLOCK] = {0};
     for (int p = 0; p < BLOCK; p++)
         top[p] = -INFINITY, l->mean_gain[p] = l->backward[p] = l->gain[p] = 0;
     for (int r = 0; r < LC_REGIMES; r++)
         for (int p = 0; p < BLOCK; p++) {
-            const double spread = l->variance[p] + pace * group->steps[r] + l->noise[p];
+            const double spread = l->variance[p] + pace * group->steps[r] + noise;
             odds[r][p] = -0.5 * group->freedom * (lc_log(spread) + l->miss[p] / spread);
             top[p] = odds[r][p] > top[p] ? odds[r][p] : top[p];
         }
@@ -49,7 +50,7 @@ LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restric
     for (int r = 0; r < LC_REGIMES; r++)
         for (int p = 0; p < BLOCK; p++) {
             const double share = odds[r][p] / total[p], predicted = l->variance[p] + pace * group->steps[r];
-            const double gain = predicted / (predicted + l->noise[p]);
+            const double gain = predicted / (predicted + noise);
             l->mean_gain[p] += share * gain;
             l->backward[p] += share * l->variance[p] / predicted;
             l->gain[p] = l->draw[p] >= 0 ? gain : l->gain[p];
@@ -57,7 +58,7 @@ LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restric
             l->draw[p] -= share;
         }
     for (int p = 0; p < BLOCK; p++) {
-        l->variance[p] = l->gain[p] * l->noise[p];
+        l->variance[p] = l->gain[p] * noise;
         l->log_evidence[p] = top[p] + lc_log(total[p]);
     }
 }
@@ -68,14 +69,8 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
     const lc_group *groups = walk->groups;
     const ptrdiff_t group_count = walk->group_count, length = walk->length;
     const ptrdiff_t backward = length, means = backward + group_count, variances = means + length;
-    const ptrdiff_t regimes = variances + group_count, levels = regimes + group_count, row = levels + group_count;
+    const ptrdiff_t regimes = variances + group_count, row = regimes + group_count;
 
-    for (ptrdiff_t g = 0; g < group_count; g++)
-        for (ptrdiff_t p = 0; p < count; p++) {
-            const double draw = lc_uniform(seed, (uint64_t)((group_count + g) * count + p));
-            if (draw < walk->renewal)
-                particles[p * row + levels + g] = (float)pow(walk->noise_range, 2 * draw / walk->renewal - 1);
-        }
     for (ptrdiff_t first = 0; first < count; first += BLOCK) {
         const int used = count - first < BLOCK ? (int)(count - first) : BLOCK;
         for (ptrdiff_t g = 0, start = 0; g < group_count; start += (ptrdiff_t)groups[g++].length) {
@@ -85,7 +80,6 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
                 const float *particle = particles + (first + (p < used ? p : 0)) * row;
                 l.miss[p] = mean_square(observed + start, particle + means + start, size);
                 l.variance[p] = particle[variances + g], l.regime[p] = particle[regimes + g];
-                l.noise[p] = walk->scale * groups[g].noise * particle[levels + g];
                 l.draw[p] = lc_uniform(seed, (uint64_t)(g * count + first + p));
             }
             choose(walk, &groups[g], &l);

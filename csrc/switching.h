@@ -1,8 +1,7 @@
 /* One step of a Rao-Blackwellized particle filter over a switching random walk.
  *
- * The state is cut into groups of coordinates. A particle samples only what is discrete: each
- * group's regime (how fast it moves) and how noisy its observations are. Given those, a Kalman
- * filter with one variance a group is exact. */
+ * The state is cut into groups of coordinates. A particle samples only each group's regime: how
+ * fast it moves. Given that, a Kalman filter with one variance a group is exact. */
 #ifndef LC_SWITCHING_H
 #define LC_SWITCHING_H
 
@@ -14,7 +13,7 @@
 typedef struct {
     double length;               /* coordinates in the group */
     double freedom;              /* how many of them are independent in effect */
-    double noise;                /* the observation's variance at a particle's noise level 1 */
+    double noise;                /* the observation's variance */
     double steps[LC_REGIMES];    /* each regime's variance over a unit of time */
 } lc_group;
 
@@ -24,8 +23,6 @@ typedef struct {
     double scale;                  /* multiplies every variance of the groups */
     double elapsed;                /* units of time in this step */
     double switching;              /* the chance that a regime is drawn anew, from all alike */
-    double renewal;                /* the chance that a noise level is drawn anew... */
-    double noise_range;            /* ...log-uniformly between this and its inverse */
 } lc_walk;
 
 /* A particle is a row of floats, for D coordinates in G groups:
@@ -34,7 +31,6 @@ typedef struct {
  *   D  the mean given the sampled regimes
  *   G  its variance
  *   G  the regimes
- *   G  the noise levels
  * Regimes are drawn from their exact posterior, so the weights do not depend on the draw.
  * Adds to `log_weights`. */
 typedef void lc_switching_fn(const lc_walk *walk, const float *observed, uint64_t seed,

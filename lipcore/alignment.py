@@ -20,7 +20,8 @@ _SMOOTHING = 0.25  # seconds either way: 13 frames at 25 fps
 
 
 def four_points(outer: Points, inner: Points, face: Face) -> Points:
-    """(..., 4, 2): the eye on the picture's left, the other, the nose tip and the mouth's center."""
+    """(..., 4, 2): the eye on the picture's left, the other, the nose tip and the mouth's
+    center."""
     center = (outer.mean(axis=-2) * 3 + inner.mean(axis=-2) * 2) / 5  # of 12 + 8 points
     return np.concatenate([face.eyes, face.nose[..., None, :], center[..., None, :]], axis=-2)
 

@@ -98,7 +98,7 @@ def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
 
 
 def bounds(
-    points: Points, shape: tuple[int, int], margin: int = 0
+    points: NDArray[Any], shape: tuple[int, int], margin: int = 0
 ) -> tuple[Points, tuple[slice, slice], tuple[int, int]]:
     """The part of an (H, W) picture around some points: its x, y origin, its index, its shape."""
     corners = np.floor(points.min(axis=0)) - margin, np.ceil(points.max(axis=0)) + 1 + margin

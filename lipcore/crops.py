@@ -27,9 +27,9 @@ def crop(
 ) -> NDArray[np.uint8]:
     """The aligned mouth in a video: (frames, size, size, 3) RGB, or without the 3 if ``gray``.
 
-    Crop ``i`` is from the frame nearest to ``i / fps`` seconds after the first one. ``size`` changes
-    the resolution, not the field of view. ``track`` is the video's, if you have it or want other
-    options; pass ``track.select(id)`` to choose a person.
+    Crop ``i`` is from the frame nearest to ``i / fps`` seconds after the first one. ``size``
+    changes the resolution, not the field of view. ``track`` is the video's, if you have it or
+    want other options; pass ``track.select(id)`` to choose a person.
     """
     return np.stack(
         list(_crops(video, tracker.track(video) if track is None else track, size, fps, gray))

@@ -42,8 +42,9 @@ def segment(
     """The lips of the most prominent face in a photo, or ``None`` if there are none.
 
     ``photo`` is a path, a PIL image, or an array whose channels are in the order ``channels``.
-    ``box`` (x0, y0, x1, y1) or ``corners`` (two x, y points) say where the mouth is, so that no face
-    is needed. ``model`` is a file from ``lipcore train``, and ``settings`` are the method's.
+    ``box`` (x0, y0, x1, y1) or ``corners`` (two x, y points) say where the mouth is, so that no
+    face is needed. ``model`` is a file from ``lipcore train``, and ``settings`` are the
+    method's.
     """
     if box is not None and corners is not None:
         raise ValueError("give box or corners, not both")

@@ -32,7 +32,7 @@ class NetworkSettings:
     min_visibility: float = 0.5
     """Lips are reported when the chance that they can be seen is above this. Lower it to keep
     guesses behind hands and microphones."""
-    particles: int = 16
+    particles: int = 32
     """More particles make a track depend less on the seed, and cost time."""
     steadiness: float = 1.0
     """Scales the noise that the filter expects. Higher is steadier at rest and later to follow

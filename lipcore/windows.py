@@ -76,6 +76,7 @@ def mouth_window(outer: ComplexPoints) -> Window:
 def face_window(center: complex, size: float, points: Iterable[complex]) -> Window:
     """The upright window on a face, from its eyes, nose tip and mouth corners."""
     left_eye, right_eye, _, left, right = points
-    # Eye to eye shrinks to nothing in profile, and eyes to mouth leans with yaw: their sum is steady.
+    # Eye to eye shrinks to nothing in profile, and eyes to mouth leans with yaw: their sum is
+    # steady.
     across = right_eye - left_eye - 0.5j * (left + right - left_eye - right_eye) or 1e-6
     return Window(center, across * size / abs(across))

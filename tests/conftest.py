@@ -41,7 +41,8 @@ def photo(tmp_path):
 
 @pytest.fixture
 def cli(monkeypatch, capsys):
-    """Run the command line in this process. Returns its exit status, its output and its messages."""
+    """Run the command line in this process. Returns its exit status, its output and its
+    messages."""
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["lipcore", *map(str, arguments)])

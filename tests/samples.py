@@ -134,3 +134,9 @@ def write_video(
             file.mux(stream.encode(frame))
         file.mux(stream.encode(None))
     return path
+
+
+def limited_command(resource, limit):
+    """Python code that runs the command line under a resource limit."""
+    cap = f"resource.setrlimit(resource.RLIMIT_{resource}, ({limit}, {limit}))"
+    return f"import resource, lipcore.cli; {cap}; lipcore.cli.main()"

@@ -34,7 +34,11 @@ assert settings() == before
 
 
 def test_importing_the_source_folder_names_the_cure():
-    code = "import sys; sys.meta_path[:] = [f for f in sys.meta_path if 'Mesonpy' not in type(f).__name__]; import lipcore"
+    code = """
+import sys
+sys.meta_path[:] = [f for f in sys.meta_path if "Mesonpy" not in type(f).__name__]
+import lipcore
+"""
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=Path(__file__).parents[1], capture_output=True, text=True
     )

@@ -25,7 +25,8 @@ class Outcome(NamedTuple):
 
 
 class Record:
-    """The record in one output folder. The journal gains a line a job, so a kill loses at most one."""
+    """The record in one output folder. The journal gains a line a job, so a kill loses at most
+    one."""
 
     def __init__(self, folder: Path, work: Work) -> None:
         self.folder = folder

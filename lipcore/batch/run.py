@@ -80,6 +80,8 @@ def _processes(stack: ExitStack, count: int) -> Iterable[_Lane]:
             stack.callback(pool.shutdown, cancel_futures=True)
             return pool
 
+        pool = new_pool()
+
         def submit(work: Work, job: Job) -> futures.Future[Outcome]:
             nonlocal pool
             try:
@@ -88,7 +90,6 @@ def _processes(stack: ExitStack, count: int) -> Iterable[_Lane]:
                 pool = new_pool()
                 return pool.submit(_attempt_interruptibly, work, job)
 
-        pool = new_pool()
         return submit
 
     return [lane() for _ in range(count)]

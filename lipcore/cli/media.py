@@ -1,7 +1,7 @@
 """The commands that read photos and videos."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -98,7 +98,12 @@ def track(
 
     unit = unit or ("px" if mm_per_pixel is None else "mm")
     measures.converted({}, unit, None, mm_per_pixel)  # refuse a bad scale before the work
-    keywords = {"method": method, "smooth": smooth, "max_faces": max_faces, "box": box}
+    keywords: dict[str, Any] = {
+        "method": method,
+        "smooth": smooth,
+        "max_faces": max_faces,
+        "box": box,
+    }
     keywords |= {"fps": fps, "model": model, "seed": seed}
     outputs = {
         "output": (output, [f".{format}"] if format else track_files.SUFFIXES),

@@ -1,6 +1,6 @@
 """Run a command's work on one file or on a corpus, and show how it goes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import typer
@@ -21,7 +21,7 @@ def run(
     work: Work,
     inputs: Sequence[str],
     wanted: Collection[str],
-    outputs: dict[str, tuple[Path | None, Sequence[str]]],
+    outputs: Mapping[str, tuple[Path | None, Sequence[str]]],
     workers: int,
     scheduler: str | None,
 ) -> None:

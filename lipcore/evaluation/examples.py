@@ -82,7 +82,7 @@ def read_folder(folder: Path, scheme: Scheme | None = None) -> list[Example]:
         elif suffix in photos.SUFFIXES:
             shown[key].append(path)
 
-    examples = []
+    examples: list[Example] = []
     for key, (label, *more) in labels.items():
         if key not in shown and label.suffix.lower() == ".json":
             continue
@@ -157,7 +157,8 @@ def _read_labelme(path: Path, shape: tuple[int, int]) -> Iterator[dict[str, Poin
     stated = document.get("imageHeight") or shape[0], document.get("imageWidth") or shape[1]
     if tuple(map(int, stated)) != shape:
         raise ValueError(
-            f"it was drawn on {stated[1]} x {stated[0]} pixels, but the picture has {shape[1]} x {shape[0]}"
+            f"it was drawn on {stated[1]} x {stated[0]} pixels, "
+            f"but the picture has {shape[1]} x {shape[0]}"
         )
     faces: dict[str, dict[str, Points]] = defaultdict(dict)
     for drawn in document["shapes"]:

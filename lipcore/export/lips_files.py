@@ -47,7 +47,8 @@ def save(
     part: Part = "lips",
     scheme: Scheme = "celebamask",
 ) -> None:
-    """Write the lips of an (H, W) photo. ``part`` is for masks and alphas, ``scheme`` for labels."""
+    """Write the lips of an (H, W) photo. ``part`` is for masks and alphas, ``scheme`` for
+    labels."""
     if SUFFIXES[format] == ".png":
         pixels = np.zeros(shape, np.uint8)
         for lips in found:

@@ -38,7 +38,8 @@ class ParticleFilter(Generic[_Seen]):
         self._particles: Particles | None = None
 
     def update(self, seen: _Seen) -> NDArray[np.float32]:
-        """Take in an observation, and return the expected particle (Carneiro and Nascimento, eq. 1)."""
+        """Take in an observation, and return the expected particle (Carneiro and Nascimento,
+        eq. 1)."""
         count = len(self._log_weights)
         if self._particles is None:
             particles = self._motion.draw(seen, count, self._rng)

@@ -1,7 +1,7 @@
 """The default tracker's motion model: a random walk whose pace switches. See csrc/switching.h.
 
 At rest it averages over many frames, and in motion it follows the observation at once. Only the
-pace and the noise level are sampled, so sampling noise stays out of the contour.
+pace is sampled, so sampling noise stays out of the contour.
 """
 
 from typing import NamedTuple
@@ -25,18 +25,16 @@ GAINS = slice(LENGTH, LENGTH + 3)
 # regime in 1/25 s. The last five are in mouth sizes.
 _GROUPS = np.array(
     [
-        [2, 2, 0.003, 0.0001, 0.003, 0.015, 0.15],
-        [COORDINATES, 5, 0.004, 0.0001, 0.003, 0.012, 0.06],
+        [2, 2, 0.0021, 0.0001, 0.003, 0.015, 0.15],
+        [COORDINATES, 5, 0.0027, 0.0001, 0.003, 0.012, 0.06],
         [FACE_VALUES, 4, 0.015, 0.0005, 0.008, 0.04, 0.3],
     ]
 )
-_SWITCHES_PER_SECOND = 3.0
-_NOISE_RENEWALS_PER_SECOND = 2.0
-_NOISE_RANGE = 6.0  # a factor on the variance, either way
+_SWITCHES_PER_SECOND = 1.0
 
 
 class Measurement(NamedTuple):
-    """An observed state, with the mouth's size and the seconds since the last one."""
+    """An observed state, with the mouth's size (more, if the lips are doubtful) and the seconds since the last one."""
 
     state: NDArray[np.float32]
     size: float
@@ -53,11 +51,9 @@ class SwitchingMotion:
 
     def draw(self, seen: Measurement, count: int, rng: np.random.Generator) -> Particles:
         groups = len(_GROUPS)
-        ranks = rng.permuted(np.tile(np.arange(count), (2 * groups, 1)), axis=1).T
-        levels = _NOISE_RANGE ** ((2 * ranks[:, :groups] + 1) / count - 1)
-        start = np.tile(np.r_[seen.state, np.zeros(groups), seen.state], (count, 1))
-        variances = self._unit[:, 2] * seen.size**2 * levels
-        return np.hstack([start, variances, ranks[:, groups:] % 4, levels]).astype(np.float32)
+        start = np.r_[seen.state, np.zeros(groups), seen.state, self._unit[:, 2] * seen.size**2]
+        regimes = rng.permuted(np.tile(np.arange(count) % 4, (groups, 1)), axis=1).T
+        return np.hstack([np.tile(start, (count, 1)), regimes]).astype(np.float32, order="C")
 
     def move(
         self,
@@ -73,8 +69,6 @@ class SwitchingMotion:
             25 * elapsed,
             state,
             min(_SWITCHES_PER_SECOND * elapsed, 1),
-            min(_NOISE_RENEWALS_PER_SECOND * elapsed, 1),
-            _NOISE_RANGE,
             rng.bit_generator.random_raw(),
             particles,
             log_weights,

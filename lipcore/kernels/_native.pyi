@@ -30,8 +30,6 @@ def switching(
     elapsed: float,
     observed: NDArray[np.float32],
     switching: float,
-    renewal: float,
-    noise_range: float,
     seed: int,
     particles: NDArray[Any],
     log_weights: NDArray[np.float64],

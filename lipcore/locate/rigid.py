@@ -71,16 +71,16 @@ def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[W
     size = tuple(
         min(math.ceil(length / finest), 2000) for length in (picture.width, picture.height)
     )
-    base = patches.opponent(picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), *size))
+    base = patches.opponent(
+        picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), size[0], size[1])
+    )
     found = []
     for level in range(math.ceil(math.log(_LARGEST / smallest, SCALE_STEP))):
         columns, rows = (round(length / SCALE_STEP**level) for length in size)
         if min(columns, rows) + 2 * _MARGIN < COARSE_SIDE:
             break
         pixels = cv2.resize(base, (columns, rows), interpolation=cv2.INTER_AREA)
-        logits = model.coarse(
-            sliding(cv2.copyMakeBorder(pixels, *[_MARGIN] * 4, cv2.BORDER_REPLICATE))
-        )
+        logits = model.coarse(sliding(np.pad(pixels, [(_MARGIN, _MARGIN)] * 2 + [(0, 0)], "edge")))
         y, x = (
             (
                 np.arange(0, count + 2 * _MARGIN - COARSE_SIDE + 1, STRIDE)

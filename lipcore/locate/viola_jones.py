@@ -41,8 +41,8 @@ def detect(
 ) -> list[Window]:
     """Frontal faces, the largest first.
 
-    ``smallest`` is the least size, as a share of the square root of the picture's area. A face needs
-    that many overlapping ``votes``: more give fewer false alarms and more misses.
+    ``smallest`` is the least size, as a share of the square root of the picture's area. A face
+    needs that many overlapping ``votes``: more give fewer false alarms and more misses.
     """
     step = max(smallest * math.sqrt(picture.width * picture.height) / WINDOW, 1)
     width, height = int(picture.width / step), int(picture.height / step)

@@ -24,7 +24,8 @@ def has_audio(source: Path) -> bool:
 
 
 def read(source: Path, start: float, rate: int, channels: int) -> Iterator[NDArray[np.int16]]:
-    """Endless (samples, channels) blocks from the time ``start``, silent where there is no sound."""
+    """Endless (samples, channels) blocks from the time ``start``, silent where there is no
+    sound."""
     position = round(start * rate)
     for at, block in _blocks(source, rate, channels):
         for silent in range(position, at, rate):

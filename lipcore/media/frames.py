@@ -28,7 +28,7 @@ def turn_of(frame: "VideoFrame") -> Turn:
 
     Ask once for a stream: its side data ties a frame into a cycle that only the collector frees.
     """
-    stored: Any = frame.side_data.get("DISPLAYMATRIX")  # type: ignore[call-overload]
+    stored: Any = frame.side_data.get("DISPLAYMATRIX")
     if stored is None:
         return pictures.UPRIGHT
     matrix = np.frombuffer(stored, np.int32)[[0, 1, 3, 4]]
@@ -43,7 +43,7 @@ def from_frame(frame: "VideoFrame", turn: Turn, size: tuple[int, int] | None = N
         return pictures.from_array(frame.to_ndarray(format="rgb24"), turn=turn, size=size)
     size = size or pictures.turned_size(turn, *stored)
     planes = tuple(
-        np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))
+        np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))  # type: ignore[arg-type]
         for plane in frame.planes
     )
     full_range = frame.color_range == _FULL_RANGE or name.startswith("yuvj")

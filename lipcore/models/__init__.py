@@ -1,5 +1,6 @@
 """Model files. The shipped ones lie beside this module, one for each method."""
 
+import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -23,7 +24,9 @@ def load(method: str, path: StrPath | None, build: Callable[[Arrays], _Model]) -
     if path is None:
         return _build(method, None, build, None)
     status = Path(path).stat()
-    return _build(method, path, build, (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _build(
+        method, os.fspath(path), build, (status.st_ino, status.st_mtime_ns, status.st_size)
+    )
 
 
 def read(method: str, path: StrPath | None = None) -> Arrays:

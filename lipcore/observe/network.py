@@ -12,6 +12,7 @@ from lipcore.observe import layout
 from lipcore.windows import ComplexPoints, Window, mouth_window
 
 _OVERLAP_LOST_PER_ERROR = 3.6  # a contour's length in square roots of its area, roughly
+_USUAL_LOG_ERROR = -3.7
 _MIRRORED = np.r_[MIRRORED, MIRRORED + POINTS]
 
 
@@ -29,6 +30,11 @@ class Observation(NamedTuple):
         """The overlap to expect between these lips and the true ones."""
         chance = 0.5 + 0.5 * math.tanh(self.visible / 2)
         return chance * math.exp(-_OVERLAP_LOST_PER_ERROR * math.exp(min(self.log_error, 0)))
+
+    @property
+    def doubt(self) -> float:
+        """How many times the usual error to expect, from 1 to 3."""
+        return math.exp(min(max(self.log_error - _USUAL_LOG_ERROR, 0), 1.1))
 
 
 def observe(

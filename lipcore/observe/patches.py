@@ -20,7 +20,8 @@ MOUTH_SIZE = 40
 
 COARSE_SIDE = 14
 COARSE_SPAN = 2.8
-"""The coarse patch's side in mouth widths. It takes in the eyes: lips alone are too easily mistaken."""
+"""The coarse patch's side in mouth widths. It takes in the eyes: lips alone are too easily
+mistaken."""
 COARSE_DROP = 0.6
 """How far the mouth lies below the coarse patch's center, in mouth widths."""
 COARSE_INPUTS = COARSE_SIDE**2 * 3

@@ -46,7 +46,8 @@ def faces(
     hints: Iterable[Window] = (),
     known: Sequence[Window] = (),
 ) -> Iterator[Sighting]:
-    """Faces with lips, but not at ``known``: at the hints, then level by level, the largest first."""
+    """Faces with lips, but not at ``known``: at the hints, then level by level, the largest
+    first."""
     taken = list(known)
     proposed = (detector.proposals(networks.proposals, picture, at, detector.FACE) for at in levels)
     for windows in chain([hints], proposed):

@@ -14,7 +14,7 @@ from lipcore.settings import ColorSettings
 
 def stopping(region: Region, settings: ColorSettings) -> Field:
     """g(x) of eq. 6: near 0 on edges."""
-    gray = cv2.cvtColor(region.pixels, cv2.COLOR_RGB2GRAY) / settings.gradient_unit
+    gray: Field = cv2.cvtColor(region.pixels, cv2.COLOR_RGB2GRAY) / settings.gradient_unit
     smooth = cv2.GaussianBlur(gray, (0, 0), settings.smoothing)
     slopes = (cv2.Sobel(smooth, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
     return 1 / (1 + cv2.magnitude(*slopes) ** settings.stopping_power)

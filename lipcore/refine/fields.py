@@ -29,7 +29,8 @@ def adapt(
     settings: ColorSettings,
     rng: np.random.Generator,
 ) -> tuple[Mixture, Mixture]:
-    """Fit the lip model to the inside of one ellipse, and the non-lip model to the outside of another."""
+    """Fit the lip model to the inside of one ellipse, and the non-lip model to the outside of
+    another."""
     inside = region.ellipse(settings.lip_ellipse, settings.drop) < 1
     outside = region.ellipse(settings.skin_ellipse, settings.drop) > 1
     return (
@@ -45,7 +46,8 @@ def score(mixtures: tuple[Mixture, Mixture], features: Field, settings: ColorSet
 
 
 def mapped(clipped: Field, region: Region, settings: ColorSettings) -> Field:
-    """A clipped score shifted by its threshold and scaled into -1 to 1 (eq. 3): negative on lips."""
+    """A clipped score shifted by its threshold and scaled into -1 to 1 (eq. 3): negative on
+    lips."""
     lips = region.on_ellipse(
         clipped, settings.lip_ring, settings.drop, settings.lip_ring_samples
     ).mean()
@@ -78,7 +80,8 @@ def potential(
 
 
 def _filtered(field: Field, settings: ColorSettings) -> Field:
-    """Clipping commutes with the median, and after it 8 bits do: OpenCV's wide median takes no more."""
+    """Clipping commutes with the median, and after it 8 bits do: OpenCV's wide median takes no
+    more."""
     scale = 127.5 / settings.score_limit
     levels = (field * scale + 128).clip(0, 255).astype(np.uint8)
     return (cv2.medianBlur(levels, settings.median_size).astype(np.float32) - 127.5) / scale

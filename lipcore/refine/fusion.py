@@ -146,7 +146,7 @@ def _matte(
     if paler > 1.2 * spread[1]:
         like_skin = (features[..., 1] < center[1] - 0.65 * paler) & (to_outer < _MARGIN)
         thick = cv2.morphologyEx(like_skin.view(np.uint8), cv2.MORPH_OPEN, _disk(11))
-        foreign |= thick
+        foreign = cv2.bitwise_or(foreign, thick)
         strangeness[like_skin & cv2.dilate(thick, _disk(11)).view(bool)] = np.inf
 
     count, pieces = cv2.connectedComponents(foreign)
@@ -154,9 +154,10 @@ def _matte(
     reaches[0] = False
     # Along the contours every pixel is a mixture. Only what comes deeper than that is cut, and then
     # by one more pixel, so that interpolation leaves exactly 0 on it.
-    deep = reaches[pieces] & (to_outer < -_MARGIN) & (to_inner > _MARGIN)
+    deep = reaches[pieces.astype(np.intp)] & (to_outer < -_MARGIN) & (to_inner > _MARGIN)
     cut = cv2.dilate(deep.view(np.uint8), _disk(11)) & (strangeness > 3.2)
-    return Matte(255 - 255 * cv2.dilate(cut, _disk(3)), region.matrix()) if cut.any() else None
+    values = 255 - 255 * np.asarray(cv2.dilate(cut, _disk(3)), np.uint8)
+    return Matte(values, region.matrix()) if cut.any() else None
 
 
 def _disk(side: int) -> NDArray[Any]:

@@ -42,8 +42,8 @@ class Region:
         )
 
     def ellipse(self, axes: tuple[float, float], drop: float) -> NDArray[Any]:
-        """A field that is below 1 inside an ellipse. Its half ``axes`` and the ``drop`` of its center
-        below the corners are in mouth widths."""
+        """A field that is below 1 inside an ellipse. Its half ``axes`` and the ``drop`` of its
+        center below the corners are in mouth widths."""
         y, x = (
             (np.arange(side, dtype=np.float32) - (side - 1) / 2) / self.size
             for side in self.pixels.shape[:2]

@@ -16,7 +16,11 @@ from lipcore.observe.dbn import Detections
 from lipcore.settings import DbnSettings
 from lipcore.windows import Window, mouth_window
 
-_SMALLEST = 0.1, 0.045  # the narrowest mouth for each effort, in square roots of the picture's area
+_SMALLEST = (
+    0.15,
+    0.08,
+    0.045,
+)  # the narrowest mouth for each effort, in square roots of the picture's area
 _LEAD = 0.7
 _ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
 _BACKWARD_GAIN = 0.25

@@ -1,4 +1,5 @@
-"""The default method's follower: the lip network observes each frame, and the filter steadies it."""
+"""The default method's follower: the lip network observes each frame, and the filter steadies
+it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -24,7 +25,7 @@ _LEAD = 0.7  # the share of the last step by which the next windows are moved ah
 _TOLERANCE = 0.14  # a window this far off is as good as a centered one
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
 _FACE_MEMORY = 1.0  # seconds for which a hidden face is carried along by the lips
-_FACE_INTERVAL = 0.15  # seconds between looks at the face while the lips are clear and near
+_FACE_INTERVAL = 0.19  # seconds between looks at the face while the lips are clear and near
 _CLEAR = 3.0  # a logit
 _NEAR = 0.15  # in mouth sizes
 _ARTICULATION = 0.025  # the upper lip moves this far, in mouth sizes, without the head moving
@@ -56,7 +57,7 @@ class NetworkFinder:
     def find(
         self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
     ) -> Iterator["NetworkFollower"]:
-        levels = (0, 2, None)[effort]
+        levels = (0, 1, 2, None)[effort]
         for sighting in search.everywhere(
             self.networks, picture, self.threshold, self.hint, levels, hints, known
         ):
@@ -155,7 +156,7 @@ class NetworkFollower:
         else:
             moved = center - self._mouth.center
             self._velocity = moved / elapsed if abs(moved) < abs(axis) else 0j
-        estimate = self._filter.update(Measurement(state, abs(axis), elapsed))
+        estimate = self._filter.update(Measurement(state, abs(axis) * seen.doubt, elapsed))
         places = estimate[: switching.SHAPE.stop].view(np.complex64)
         was_shut = self.lips is not None and self.lips.stage == "closed"
         self._mouth, self.gains = seen.window, estimate[switching.GAINS]

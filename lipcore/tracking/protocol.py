@@ -19,7 +19,8 @@ class Follower(Protocol):
     lips: Lips | None
     """Their lips in the latest frame; ``None`` while these are hidden."""
     gains: NDArray[np.float32]
-    """How far a backward pass should pull the previous frame's center, shape and face to this one's."""
+    """How far a backward pass should pull the previous frame's center, shape and face to this
+    one's."""
 
     def step(self, picture: Picture, elapsed: float) -> bool:
         """Go on to the next frame. Returns whether the person is still there."""
@@ -33,5 +34,5 @@ class Finder(Protocol):
     ) -> Iterator[Follower]:
         """People who are not at ``known``, the most prominent first.
 
-        ``effort`` 0 tries only the ``hints``, 1 also looks for faces of common sizes, 2 for all.
+        ``effort`` 0 tries only the ``hints``, 1 also looks for large faces, 2 for common ones, 3 for all.
         """

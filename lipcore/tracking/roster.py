@@ -13,7 +13,7 @@ from lipcore.windows import Window
 _MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id and their turn
 _REVIEW = 0.4  # seconds between searches for newcomers, and between updates of looks
 _LOOKS_SIDE = 10
-_SCENE_SIDE = 20
+_SCENE_SIDE = 16
 _UNCHANGED = 0.35
 
 
@@ -42,6 +42,7 @@ class Roster:
         self._finder, self._size = finder, size
         self._people: list[Person] = []
         self._next_id = 0
+        self._searched_harder = False
         self._reviewed = -math.inf
         self._scene: NDArray[np.float32] | None = None
         self._in_scene: list[Window] = []
@@ -67,14 +68,17 @@ class Roster:
         review = time - self._reviewed >= _REVIEW
         if len(present) < self._size:
             self._people = [p for p in self._people if time - p.last_seen < _MEMORY]
-            effort = 2 if review or lost else int(not present or len(self._people) > len(present))
+            missing = not present or len(self._people) > len(present)
+            self._searched_harder = missing and not self._searched_harder  # every other frame
+            effort = 3 if review or lost else missing + self._searched_harder
             present = self._search(picture, time, present, effort)
         if review:
             self._review(picture, time, present)
         return present
 
     def _without_doubles(self, picture: Picture, present: list[Person]) -> list[Person]:
-        """When one face passes before another, both followers end up on it. Its looks tell whose it is."""
+        """When one face passes before another, both followers end up on it. Its looks tell
+        whose it is."""
         for index, one in enumerate(present):
             for other in present[:index]:
                 if one.follower and other.follower and _place(one).overlaps(_place(other)):

@@ -1,4 +1,5 @@
-"""The recipe for the Viola-Jones cascade: gentle AdaBoost over Haar features, with mined negatives."""
+"""The recipe for the Viola-Jones cascade: gentle AdaBoost over Haar features, with mined
+negatives."""
 
 import cmath
 from collections.abc import Iterator
@@ -57,9 +58,8 @@ def add_stage(
     votes = np.zeros(len(sums))
     if model["taps"]:
         threshold, below, above = np.transpose(model["stumps"])
-        votes = np.where(_features(np.array(model["taps"]), sums).T < threshold, below, above).sum(
-            axis=1
-        )
+        is_below = threshold > _features(np.array(model["taps"]), sums).T
+        votes = is_below @ (below - above) + above.sum()
     pool = np.array([_random_feature(rng) for _ in range(_POOL)])
     values = _features(pool, sums)
     cuts = np.quantile(values[:, ::7], np.arange(1, _BINS) / _BINS, axis=1).T

@@ -101,7 +101,8 @@ def _patches(
 
 
 def _template(at: NDArray[Any], around: NDArray[Any], seed: int) -> Arrays:
-    # A patch holds the whole mouth and the nose. Tapering it lets the components describe the corner.
+    # A patch holds the whole mouth and the nose. Tapering it lets the components describe the
+    # corner.
     y, x = (np.arange(side) - side // 2 for side in corners.PATCH)
     taper = np.exp(-(x**2 / 1.5 + y[:, None] ** 2) / (2 * _TAPER**2)).ravel().astype(np.float32)
     shares = taper**2 / (taper**2).sum()

@@ -140,7 +140,8 @@ def train_coarse(
 
     rows = scenes.draw({"fairface": 0.5, "photos": 0.5, "elsewhere": 0}, count, rng)
     data = patches.standardized(np.array([face(row) for row in rows])).astype(np.float16)
-    network, arrays = None, {}
+    network = None
+    arrays: Arrays = {}
     for _ in range(2):
         rows = scenes.draw({"fairface": 0, "photos": 0.3, "elsewhere": 0.7}, count // 4, rng)
         data = np.concatenate([data, *(others(row, network) for row in rows)])

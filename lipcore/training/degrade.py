@@ -84,7 +84,7 @@ class Degrader:
             for finger in np.arange(count) - (count - 1) / 2:
                 tip = center + along[::-1] * (1, -1) * finger * (thickness + 1)
                 ends = np.array([tip - along * overshoot, tip + along * 200], int)
-                cv2.line(cover, *ends.tolist(), (255,), thickness)
+                cv2.line(cover, ends[0].tolist(), ends[1].tolist(), (255,), thickness)
         alpha = cv2.blur(cover, (3, 3)).astype(np.float32) / 255
 
         if rng.random() < 0.45:  # a hand has the color of the face

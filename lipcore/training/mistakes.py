@@ -58,7 +58,7 @@ def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDAr
             * 0.25 ** rng.random()
             * np.exp(1j * (rng.normal(0, 0.2) + rng.integers(4) * np.pi / 2))
         )
-        view = pictures.from_array(rgb).sample(Window(middle, axis).warp(256, 256, 1), 256, 256)
+        floats = pictures.from_array(rgb).sample(Window(middle, axis).warp(256, 256, 1), 256, 256)
         channels = (
             rng.permutation(3)
             if (kind := rng.random()) < 0.3
@@ -66,7 +66,7 @@ def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDAr
             if kind < 0.5
             else [0, 1, 2]
         )
-        view = np.ascontiguousarray(view[:, :: rng.choice((-1, 1)), channels], np.uint8)
+        view = np.ascontiguousarray(floats[:, :: rng.choice((-1, 1)), channels], np.uint8)
         if rng.random() < 0.15:
             text = bytes(rng.integers(48, 123, rng.integers(3, 12)).tolist()).decode()
             place, scale = rng.integers((0, 60), (90, 220)).tolist(), rng.uniform(0.6, 2)
@@ -86,9 +86,10 @@ def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDAr
 
 def _fooled(networks: Networks, rgb: NDArray[np.uint8]) -> tuple[list[Window], list[Window]]:
     picture = pictures.from_array(rgb)
-    faces, starts = [], []
-    for level in detector.CLOSE_UP_LEVELS:
-        starts += detector.proposals(networks.proposals, picture, level, detector.MOUTH)
+    faces = []
+    starts: list[Window] = []
+    for side in detector.CLOSE_UP_LEVELS:
+        starts += detector.proposals(networks.proposals, picture, side, detector.MOUTH)
     for level in detector.levels(picture):
         for window in detector.proposals(networks.proposals, picture, level, detector.FACE):
             face = detector.look(

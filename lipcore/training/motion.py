@@ -1,4 +1,5 @@
-"""The recipe for the DBN tracker's prior, transition model and K_alpha, from model-labelled clips."""
+"""The recipe for the DBN tracker's prior, transition model and K_alpha, from model-labelled
+clips."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -91,7 +92,8 @@ def fit(clips: Sequence[Clip]) -> Dynamics:
         residuals.append(
             change[rows] - np.c_[np.zeros((rows.sum(), POSE)), ridge.predict(before[rows, POSE:])]
         )
-    # How far a detection is from the label mostly stays from frame to frame. Only the rest is noise.
+    # How far a detection is from the label mostly stays from frame to frame. Only the rest is
+    # noise.
     misses = [
         np.array([each.states.mean(axis=0) for each in clip.evidence]) - clip.states
         for clip in clips

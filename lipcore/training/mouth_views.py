@@ -57,7 +57,8 @@ class MouthViews:
         return self._degrader.camera(rgb), lips, visible
 
     def _paint(self, rgb: Pixels, lips: Points) -> Pixels:
-        """Tint the lips. Unlike a labeller's guess, the edge that this makes is exactly the label."""
+        """Tint the lips. Unlike a labeller's guess, the edge that this makes is exactly the
+        label."""
         rng, (height, width) = self._rng, rgb.shape[:2]
         outer, inner = (_native.fill(contour, width, height) for contour in lips)
         alpha = (outer - inner).clip(0, 1).astype(np.float32)

@@ -71,7 +71,8 @@ class Calibration:
 
 
 def gap(lips: Points) -> float:
-    """The distance between the middles of the inner arcs, in mouth sizes; negative if they cross."""
+    """The distance between the middles of the inner arcs, in mouth sizes; negative if they
+    cross."""
     outer, inner = as_complex(lips)
     return float(((inner[BOTTOM] - inner[TOP]) / mouth_window(outer).axis).imag)
 

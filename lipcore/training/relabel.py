@@ -25,7 +25,8 @@ _SHARP = 1.0  # a weight; see mouths.cut
 
 
 def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
-    """The same crops with better labels. HELEN's, the studios' and those held out stay as they are."""
+    """The same crops with better labels. HELEN's, the studios' and those held out stay as they
+    are."""
     table = {name: column.copy() for name, column in bank.table.items()}
     chosen = (
         np.isin(table["group"], ("fairface", "other", "clips", "muct", "unlabelled"))

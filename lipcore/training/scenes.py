@@ -100,7 +100,7 @@ class SceneViews:
         warp[:, 2] += (side - 1) / 2 * warp[:, :2].sum(axis=1)
         warp[:, :2] *= (-stretch if mirrored else stretch, 1 / stretch)
         warp[:, 2] -= (side - 1) / 2 * warp[:, :2].sum(axis=1)
-        to_view = np.asarray(cv2.invertAffineTransform(warp))
+        to_view = np.asarray(cv2.invertAffineTransform(warp), float)
 
         rgb = shrunk_warp(self._bank.crops[row], to_view, side)
         background = self._bank.crops[self._backgrounds[rng.integers(len(self._backgrounds))]]

@@ -115,7 +115,7 @@ def test_a_broken_video_keeps_its_frames_apart_from_an_earlier_result(cli, tmp_p
 def test_a_full_disk_leaves_the_earlier_file(tmp_path, output):
     command, name = output
     (tmp_path / name).write_text("earlier")
-    code = "import resource, lipcore.cli as c; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); c.main()"
+    code = samples.limited_command("FSIZE", 9000)
     done = subprocess.run(
         [sys.executable, "-BP", "-c", code, command, samples.CARPHONE, "-o", tmp_path / name],
         capture_output=True,

@@ -50,7 +50,7 @@ def test_the_stage_chooses_the_transition():
 
 def filtered(signal, seed=0):
     """A signal on all of the shape's coordinates, for a mouth of 100 pixels."""
-    particles = ParticleFilter(SwitchingMotion(1), 16, np.random.default_rng(seed))
+    particles = ParticleFilter(SwitchingMotion(1), 32, np.random.default_rng(seed))
     states = np.zeros((len(signal), switching.LENGTH), np.float32)
     states[:, switching.SHAPE] = signal
     return np.array(

@@ -150,7 +150,7 @@ def test_a_decompression_bomb_is_refused_under_a_memory_cap(tmp_path, side):
     (tmp_path / "a.png").write_bytes(
         b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(bytes(10**6)))
     )
-    code = "import resource, lipcore.cli as c; resource.setrlimit(resource.RLIMIT_DATA, (500 << 20,) * 2); c.main()"
+    code = samples.limited_command("DATA", 500 << 20)
     done = subprocess.run(
         [sys.executable, "-P", "-c", code, "segment", "a.png", "-o", "b.png"],
         cwd=tmp_path,

@@ -158,7 +158,7 @@ def test_a_playlist_opens_nothing(tmp_path):
         server.setblocking(False)
         for target in ("secret.ts", f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"):
             playlists = {
-                "a.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{target}\n#EXT-X-ENDLIST\n",
+                "a.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{target}\n",
                 "a.mp4": f"ffconcat version 1.0\nfile '{target}'\n",
             }
             for name, text in playlists.items():

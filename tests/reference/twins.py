@@ -111,22 +111,20 @@ def stages_passed(gray, taps, stumps, stage_ends, stage_floors):
     return (votes[..., stage_ends - 1] >= stage_floors).cumprod(axis=-1).sum(axis=-1)
 
 
-def switching(groups, scale, elapsed, observed, switch, renewal, noise_range, seed, particles):
+def switching(groups, scale, elapsed, observed, switch, seed, particles):
     """The new particles, and what is added to their log weights."""
     count, length, number = len(particles), len(observed), len(groups)
     particles, evidence = particles.astype(float), np.zeros(count)
-    draws = uniforms(seed, 2 * number * count).reshape(-1, count)
-    report, backward, mean, variance, regime, level = np.split(
-        particles, np.cumsum([length, number, length, number, number]), axis=1
+    draws = uniforms(seed, number * count).reshape(-1, count)
+    report, backward, mean, variance, regime = np.split(
+        particles, np.cumsum([length, number, length, number]), axis=1
     )
-    renewed = draws[number:].T < renewal
-    level[renewed] = noise_range ** (2 * draws[number:].T[renewed] / renewal - 1)
     start = 0
     for g, (size, freedom, noise, *steps) in enumerate(groups):
         part = slice(start, start := start + int(size))
         innovation = observed[part] - mean[:, part]
         predicted = variance[:, g, None] + scale * elapsed * np.array(steps)
-        spread = predicted + scale * noise * level[:, g, None]
+        spread = predicted + scale * noise
         logs = (
             -freedom / 2 * (np.log(spread) + (innovation**2).mean(axis=1, keepdims=True) / spread)
         )
@@ -137,7 +135,7 @@ def switching(groups, scale, elapsed, observed, switch, renewal, noise_range, se
         report[:, part] = mean[:, part] + (shares * gains).sum(axis=1, keepdims=True) * innovation
         backward[:, g] = (shares * variance[:, g, None] / predicted).sum(axis=1)
         mean[:, part] += gain[:, None] * innovation
-        variance[:, g] = gain * scale * noise * level[:, g]
+        variance[:, g] = gain * scale * noise
         evidence += special.logsumexp(logs, axis=1)
     return particles, evidence
 

@@ -11,7 +11,7 @@ cdef extern from "switching.h" nogil:
     ctypedef struct lc_walk:
         const lc_group *groups
         ptrdiff_t group_count, length
-        double scale, elapsed, switching, renewal, noise_range
+        double scale, elapsed, switching
     void hot_switching "hot->switching"(
         const lc_walk *, const float *, uint64_t, float *, ptrdiff_t, double *
     )
@@ -88,8 +88,6 @@ def switching(
     double elapsed,
     const float[::1] observed,
     double switching,
-    double renewal,
-    double noise_range,
     uint64_t seed,
     float[:, ::1] particles,
     double[::1] log_weights,
@@ -105,12 +103,12 @@ def switching(
     if not (
         observed.shape[0] == length
         and particles.shape[0] == count
-        and particles.shape[1] == 2 * length + 4 * groups.shape[0]
+        and particles.shape[1] == 2 * length + 3 * groups.shape[0]
     ):
         raise ValueError("the particles, the groups and the observation do not fit each other")
     cdef lc_walk walk = lc_walk(
         <const lc_group *>&groups[0, 0], groups.shape[0], length,
-        scale, elapsed, switching, renewal, noise_range,
+        scale, elapsed, switching,
     )
     cdef PyThreadState *state = release_for(count)
     hot_switching(&walk, &observed[0], seed, &particles[0, 0], count, &log_weights[0])
