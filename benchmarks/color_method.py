@@ -18,7 +18,7 @@ from lipcore.locate import corners as corner_finder
 from lipcore.locate import viola_jones
 from lipcore.media import photos, pictures
 from lipcore.models import color as color_model
-from lipcore.refine import spaces
+from lipcore.models import spaces
 from lipcore.training.mouths import read_rgb
 from lipcore.windows import Window
 
@@ -74,6 +74,11 @@ def table_1(data: Path) -> None:
         means = scores.summary(results)
         return _cell(means["precision"], means["recall"])
 
+    still = lipcore.ColorSettings(duration=0)
+    harness.table(
+        ("baseline", *chosen),
+        [("the first ellipse, not evolved", *(cell(name, still) for name in chosen))],
+    )
     harness.table(
         (
             "color spaces",
@@ -111,7 +116,7 @@ def corners(data: Path) -> None:
                 yield [
                     2
                     * abs(
-                        corner_finder.to_face(face, template.find(picture, face)[0])
+                        corner_finder.to_face(face, corner_finder.find(template, picture, face)[0])
                         - corner_finder.to_face(face, point)
                     )
                     for template, point in zip(

@@ -8,8 +8,8 @@ import harness
 from lipcore import kernels, models
 from lipcore.kernels import _native
 from lipcore.media import pictures
+from lipcore.models import lip_layout as layout
 from lipcore.models import networks
-from lipcore.observe import layout
 
 RNG = np.random.default_rng(0)
 

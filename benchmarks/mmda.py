@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import peers
 from lipcore import Lips, contours
 from lipcore.contours import POINTS, Points
-from lipcore.refine.region import values_at
+from lipcore.media.region import values_at
 
 _STEPS = np.linspace(-1, 1, 41)
 _GATE = 0.25  # a line's reach, in mouth widths

@@ -13,8 +13,8 @@ from lipcore.contours import Points
 from lipcore.evaluation import examples
 from lipcore.evaluation.examples import Example
 from lipcore.media import photos
-from lipcore.refine import spaces
-from lipcore.refine.region import Region
+from lipcore.media.region import Region
+from lipcore.models import spaces
 from lipcore.training import datasets, formats, labels
 from lipcore.windows import as_complex
 

@@ -15,7 +15,7 @@ from lipcore import alignment
 from lipcore.evaluation import scores
 from lipcore.evaluation.scores import Truth
 from lipcore.media import pictures, video
-from lipcore.refine.region import Region
+from lipcore.media.region import Region
 from lipcore.training import datasets
 from lipcore.windows import Window, as_complex
 

@@ -73,13 +73,15 @@ static int run_stages(const lc_cascade *cascade, const tap *taps, const uint32_t
     return cascade->stages;
 }
 
-int LC_KERNEL(scan)(const lc_cascade *cascade, const uint8_t *gray, int width, int height, uint8_t *passed)
+int LC_KERNEL(scan)(const lc_cascade *cascade, const uint8_t *gray, int width, int height,
+                    uint8_t *passed)
 {
     const ptrdiff_t stride = (ptrdiff_t)width + 1, area = stride * (height + 1);
     const ptrdiff_t columns = width - LC_WINDOW + 1, rows = height - LC_WINDOW + 1;
     const ptrdiff_t tap_count = (ptrdiff_t)cascade->stage_ends[cascade->stages - 1] * LC_TAPS;
     const int promising = cascade->stages < 6 ? cascade->stages : 6;
-    uint32_t *sums = calloc(2 * (size_t)area + RUN, sizeof *sums); /* a last run reads past its row */
+    uint32_t *sums =
+        calloc(2 * (size_t)area + RUN, sizeof *sums); /* a last run reads past its row */
     tap *taps = malloc((size_t)tap_count * sizeof *taps);
     const int allocated = sums && taps;
     if (allocated) {

@@ -27,7 +27,8 @@ LC_INLINE void tile(const lc_layer *layer, const lc_map *in, const tile_pixels *
     LC_UNROLL
     for (int v = 0; v < vectors; v++) {
         const int first = channel + v * LC_LANES;
-        weights[v] = layer->weights + (first - first % LC_GROUP) * layer->rows * run + first % LC_GROUP;
+        weights[v] =
+            layer->weights + (first - first % LC_GROUP) * layer->rows * run + first % LC_GROUP;
         LC_UNROLL
         for (int p = 0; p < pixels; p++) {
             sums[p][v] = *(const lc_vector *)(layer->bias + first);

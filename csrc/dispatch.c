@@ -2,8 +2,8 @@
 
 #define DECLARE(name, isa) lc_##name##_fn lc_##name##_##isa;
 #define ENTRY(name, isa) lc_##name##_##isa,
-#define VARIANT(isa)         \
-    LC_KERNELS(DECLARE, isa) \
+#define VARIANT(isa)                                                                               \
+    LC_KERNELS(DECLARE, isa)                                                                       \
     static const lc_kernels isa = {#isa, LC_KERNELS(ENTRY, isa)};
 
 VARIANT(baseline)

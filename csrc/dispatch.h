@@ -11,16 +11,16 @@
 #include "switching.h"
 
 /* Every hot kernel. Its header declares the function type lc_<name>_fn. */
-#define LC_KERNELS(X, isa) \
-    X(average, isa)        \
-    X(convolve, isa)       \
-    X(gmm, isa)            \
-    X(level_set, isa)      \
-    X(normalize, isa)      \
-    X(resample, isa)       \
-    X(sample, isa)         \
-    X(scan, isa)           \
-    X(standardize, isa)    \
+#define LC_KERNELS(X, isa)                                                                         \
+    X(average, isa)                                                                                \
+    X(convolve, isa)                                                                               \
+    X(gmm, isa)                                                                                    \
+    X(level_set, isa)                                                                              \
+    X(normalize, isa)                                                                              \
+    X(resample, isa)                                                                               \
+    X(sample, isa)                                                                                 \
+    X(scan, isa)                                                                                   \
+    X(standardize, isa)                                                                            \
     X(switching, isa)
 
 #define LC_MEMBER(name, isa) lc_##name##_fn *name;

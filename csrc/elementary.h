@@ -1,4 +1,5 @@
-/* exp and log without calls or branches, so that loops over them vectorize. Relative error 1e-12. */
+/* exp and log without calls or branches, so that loops over them vectorize. Relative error 1e-12.
+ */
 #ifndef LC_ELEMENTARY_H
 #define LC_ELEMENTARY_H
 
@@ -30,7 +31,9 @@ LC_INLINE double lc_exp(double x)
     const double safe = x > -600 ? x : -600;
     const double shifted = safe * (1 / LC_LN2) + rounder;
     const double r = safe - (shifted - rounder) * LC_LN2, r2 = r * r;
-    const double even = 1 + r2 * (1. / 2 + r2 * (1. / 24 + r2 * (1. / 720 + r2 * (1. / 40320 + r2 * (1. / 3628800)))));
+    const double even =
+        1 +
+        r2 * (1. / 2 + r2 * (1. / 24 + r2 * (1. / 720 + r2 * (1. / 40320 + r2 * (1. / 3628800)))));
     const double odd = 1 + r2 * (1. / 6 + r2 * (1. / 120 + r2 * (1. / 5040 + r2 * (1. / 362880))));
     const double result = lc_from_bits(lc_bits(even + r * odd) + (lc_bits(shifted) << 52));
     return x > -600 ? result : 0;
@@ -43,7 +46,9 @@ LC_INLINE double lc_log(double x)
     const double exponent = lc_from_bits(lc_bits(0x1p52) | biased) - (0x1p52 + 1023);
     const double m = lc_from_bits(lc_bits(x) - (biased << 52) + lc_bits(1));
     const double s = (m - 1) / (m + 1), z = s * s;
-    const double series = 1 + z * (1. / 3 + z * (1. / 5 + z * (1. / 7 + z * (1. / 9 + z * (1. / 11 + z * (1. / 13))))));
+    const double series =
+        1 +
+        z * (1. / 3 + z * (1. / 5 + z * (1. / 7 + z * (1. / 9 + z * (1. / 11 + z * (1. / 13))))));
     return exponent * LC_LN2 + 2 * s * series;
 }
 

@@ -36,7 +36,8 @@ void LC_KERNEL(gmm)(const lc_mixture *mixture, const void *features, int single,
 {
     const ptrdiff_t components = mixture->components, dimensions = mixture->dimensions;
     double *restrict rows = scratch, *restrict terms = rows + dimensions * BLOCK;
-    double *restrict constants = terms + components * BLOCK, *restrict factors = constants + components;
+    double *restrict constants = terms + components * BLOCK, *restrict factors =
+                                                                 constants + components;
 
     memset(rows, 0, (size_t)dimensions * BLOCK * sizeof *rows);
     for (ptrdiff_t k = 0; k < components; k++) {
@@ -62,7 +63,8 @@ void LC_KERNEL(gmm)(const lc_mixture *mixture, const void *features, int single,
             for (int i = 0; i < BLOCK; i++)
                 term[i] = constants[k];
             for (ptrdiff_t d = 0; d < dimensions; d++) {
-                const double mean = mixture->means[k * dimensions + d], factor = factors[k * dimensions + d];
+                const double mean = mixture->means[k * dimensions + d],
+                             factor = factors[k * dimensions + d];
                 for (int i = 0; i < BLOCK; i++) {
                     const double offset = rows[d * BLOCK + i] - mean;
                     term[i] += factor * offset * offset;

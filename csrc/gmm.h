@@ -15,7 +15,8 @@ typedef struct {
 /* The doubles of scratch space that lc_gmm needs. */
 static inline size_t lc_gmm_scratch(const lc_mixture *m)
 {
-    return (size_t)(m->components * (m->dimensions + 1) + (m->components + m->dimensions) * LC_GMM_BLOCK);
+    return (size_t)(m->components * (m->dimensions + 1) +
+                    (m->components + m->dimensions) * LC_GMM_BLOCK);
 }
 
 /* `features` is (count, dimensions), of floats if `single` and otherwise of doubles.

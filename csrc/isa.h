@@ -11,7 +11,8 @@
 #if defined(__GNUC__)
 #define LC_INLINE static inline __attribute__((always_inline))
 #define LC_UNROLL _Pragma("GCC unroll 16")
-#define LC_KEEP_LOOP _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes */
+#define LC_KEEP_LOOP _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes  \
+                                              */
 #define LC_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define LC_PREFETCH(address) ((void)(address))

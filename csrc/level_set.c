@@ -42,7 +42,10 @@ typedef struct {
 LC_INLINE float lower(float a, float b) { return a < b ? a : b; }
 LC_INLINE float higher(float a, float b) { return a > b ? a : b; }
 LC_INLINE float within(float value, float limit) { return lower(higher(value, -limit), limit); }
-LC_INLINE int bounded(int value, int count) { return value < 0 ? 0 : value < count ? value : count - 1; }
+LC_INLINE int bounded(int value, int count)
+{
+    return value < 0 ? 0 : value < count ? value : count - 1;
+}
 
 static float highest(const float values[COLUMNS])
 {
@@ -68,7 +71,8 @@ static lc_field copy_with_halo(const lc_flow *flow, lc_field field, int x, int y
     return (lc_field){spare + COLUMNS + 3, COLUMNS + 2};
 }
 
-/* A tile with a readable ring of neighbors. At the grid's edge that is a copy, with the edge repeated. */
+/* A tile with a readable ring of neighbors. At the grid's edge that is a copy, with the edge
+ * repeated. */
 LC_INLINE lc_field view(const lc_flow *flow, lc_field field, int x, int y, float spare[HALO])
 {
     if (x > 0 && y > 0 && x + COLUMNS < flow->width && y + ROWS < flow->height)
@@ -204,7 +208,8 @@ static void spread(const band *b)
             float *restrict next = t->next + r * COLUMNS;
             for (int i = 0; i < COLUMNS; i++) {
                 const float *p = v.data + r * s + i;
-                const float x = lower(fabsf(p[-1]), fabsf(p[1])), y = lower(fabsf(p[-s]), fabsf(p[s]));
+                const float x = lower(fabsf(p[-1]), fabsf(p[1])),
+                            y = lower(fabsf(p[-s]), fabsf(p[s]));
                 const float gap = lower(fabsf(x - y), 1);
                 const float size = lower(lower(x, y) + 0.5f * (gap + sqrtf(2 - gap * gap)), FAR);
                 next[i] = beside_front(p, s) ? *p : *p < 0 ? -size : size;
@@ -225,7 +230,8 @@ static void reinitialize(const band *b)
 LC_INLINE float nearby(const float *f, ptrdiff_t s, float dx, float dy)
 {
     const float left = f[-1], right = f[1], up = f[-s], down = f[s];
-    return *f + fabsf(dx) * ((dx < 0 ? left : right) - *f) + fabsf(dy) * ((dy < 0 ? up : down) - *f);
+    return *f + fabsf(dx) * ((dx < 0 ? left : right) - *f) +
+           fabsf(dy) * ((dy < 0 ? up : down) - *f);
 }
 
 /* One explicit step. Returns the largest change near the front. */
@@ -244,24 +250,29 @@ static float advance(const band *b, float dt)
             float next[COLUMNS];
             for (int i = 0; i < COLUMNS; i++) {
                 const float *p = v.data + r * s + i;
-                const float west = *p - p[-1], east = p[1] - *p, north = *p - p[-s], south = p[s] - *p;
+                const float west = *p - p[-1], east = p[1] - *p, north = *p - p[-s],
+                            south = p[s] - *p;
                 const float x = 0.5f * (west + east), y = 0.5f * (north + south);
                 const float xx = east - west, yy = south - north;
                 const float xy = 0.25f * ((p[s + 1] - p[s - 1]) - (p[-s + 1] - p[-s - 1]));
                 /* kappa |grad phi|. Where the gradient vanishes it tends to half the Laplacian. */
                 const float inverse = 1 / (x * x + y * y + 2e-6f);
-                const float bend = (xx * (y * y + 1e-6f) - 2 * x * y * xy + yy * (x * x + 1e-6f)) * inverse;
+                const float bend =
+                    (xx * (y * y + 1e-6f) - 2 * x * y * xy + yy * (x * x + 1e-6f)) * inverse;
 
                 /* The fields are read up to a pixel nearer the front, so that the cells on its
                  * two sides agree on its speed and it can come to rest between them. */
                 const float reach = -within(*p * inverse, 1 / higher(fabsf(x) + fabsf(y), 1e-3f));
-                const float speed = nearby(f.data + r * f.stride + i, f.stride, reach * x, reach * y);
-                const float stopping = nearby(g.data + r * g.stride + i, g.stride, reach * x, reach * y);
+                const float speed =
+                    nearby(f.data + r * f.stride + i, f.stride, reach * x, reach * y);
+                const float stopping =
+                    nearby(g.data + r * g.stride + i, g.stride, reach * x, reach * y);
 
                 const float sign = speed < 0 ? -1 : 1; /* Godunov's upwind gradient */
                 const float ux = higher(higher(sign * west, -sign * east), 0);
                 const float uy = higher(higher(sign * north, -sign * south), 0);
-                const float change = stopping * (bending * bend - dt * speed * sqrtf(ux * ux + uy * uy));
+                const float change =
+                    stopping * (bending * bend - dt * speed * sqrtf(ux * ux + uy * uy));
                 next[i] = within(*p + change, FAR);
                 changes[i] = higher(changes[i], fabsf(*p) < 2 ? fabsf(change) : 0);
             }
@@ -387,8 +398,8 @@ static lc_status evolve(band *b)
             distortion += advance(b, (float)dt);
             cycle -= dt, left -= dt;
         }
-        /* Each re-initialization costs a little accuracy, so a timed front waits until it needs one.
-         * The test for rest has to compare like with like. */
+        /* Each re-initialization costs a little accuracy, so a timed front waits until it needs
+         * one. The test for rest has to compare like with like. */
         if (to_rest || distortion > 0.6f) {
             reinitialize(b);
             distortion = 0;
@@ -398,7 +409,8 @@ static lc_status evolve(band *b)
         still = (to_rest ? made.advanced : made.moved > 0) ? 0 : still + 1;
         idle = made.crossed ? 0 : idle + 1;
     }
-    for (int pass = 0; pass < 2 && b->flow->duration > 0; pass++) /* one pass leaves steep cells steep */
+    for (int pass = 0; pass < 2 && b->flow->duration > 0;
+         pass++) /* one pass leaves steep cells steep */
         reinitialize(b);
     return LC_OK;
 }
@@ -406,7 +418,8 @@ static lc_status evolve(band *b)
 lc_status LC_KERNEL(level_set)(const lc_flow *flow, const float *start, float *phi)
 {
     band b = {.flow = flow, .phi = phi, .across = (flow->width + COLUMNS - 1) / COLUMNS};
-    b.states = calloc((size_t)b.across * (size_t)((flow->height + ROWS - 1) / ROWS), sizeof *b.states);
+    b.states =
+        calloc((size_t)b.across * (size_t)((flow->height + ROWS - 1) / ROWS), sizeof *b.states);
     lc_status status = b.states ? find_front(&b, start) : LC_NO_MEMORY;
     if (status == LC_OK)
         status = evolve(&b);

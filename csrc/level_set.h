@@ -14,11 +14,11 @@ typedef struct {
 } lc_field;
 
 typedef struct {
-    int width, height;  /* at least 1 */
-    lc_field speed;     /* F, positive outward */
-    lc_field stopping;  /* g */
-    float curvature;    /* epsilon, not negative */
-    double duration;    /* not negative; infinite to run until the front rests */
+    int width, height; /* at least 1 */
+    lc_field speed;    /* F, positive outward */
+    lc_field stopping; /* g */
+    float curvature;   /* epsilon, not negative */
+    double duration;   /* not negative; infinite to run until the front rests */
 } lc_flow;
 
 typedef enum { LC_OK, LC_NO_MEMORY, LC_NAN_PHI, LC_BAD_FIELD } lc_status;

@@ -6,7 +6,8 @@
 
 #define WAYS 16 /* independent partial results: the compiler may not reorder a sum by itself */
 
-double LC_KERNEL(normalize)(const double *restrict log_weights, ptrdiff_t count, double *restrict weights)
+double LC_KERNEL(normalize)(const double *restrict log_weights, ptrdiff_t count,
+                            double *restrict weights)
 {
     double tops[WAYS], sums[WAYS] = {0}, squares[WAYS] = {0}, top = -INFINITY, sum = 0, square = 0;
     for (int w = 0; w < WAYS; w++)
@@ -62,13 +63,15 @@ static void draw_strata(double *weights, ptrdiff_t count, int shared, uint64_t s
     for (ptrdiff_t i = 0; i < count; i++) {
         const double place = weights[i] < total ? weights[i] * scale : (double)count;
         const double stratum = (double)(int32_t)place;
-        weights[i] = stratum + ((shared ? offset : lc_uniform(seed, (uint64_t)stratum)) < place - stratum);
+        weights[i] =
+            stratum + ((shared ? offset : lc_uniform(seed, (uint64_t)stratum)) < place - stratum);
     }
 }
 
 /* Independent points. Sums of exponential gaps are uniform points that come already sorted.
  * With `residual`, each particle first gets the whole part of its expected count. */
-static void draw_independent(double *weights, ptrdiff_t count, int residual, uint64_t seed, double *points)
+static void draw_independent(double *weights, ptrdiff_t count, int residual, uint64_t seed,
+                             double *points)
 {
     const double scale = (double)count * (1 + 1e-12); /* an expected 0.999... is a rounded 1 */
     double total = 0, copies = 0, reach = 0, mass = 0;

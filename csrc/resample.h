@@ -12,8 +12,8 @@ typedef enum { LC_SYSTEMATIC, LC_STRATIFIED, LC_MULTINOMIAL, LC_RESIDUAL } lc_sc
 typedef double lc_normalize_fn(const double *log_weights, ptrdiff_t count, double *weights);
 
 /* The weighted sum of `count` rows of `length` floats. */
-typedef void lc_average_fn(const double *weights, const float *rows, ptrdiff_t count, ptrdiff_t length,
-                           float *mean);
+typedef void lc_average_fn(const double *weights, const float *rows, ptrdiff_t count,
+                           ptrdiff_t length, float *mean);
 
 /* Draw `count` indices, in rising order, by normalized `weights`, which are overwritten.
  * A particle without weight is never drawn. `scratch` holds count + 1 doubles. */

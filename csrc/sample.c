@@ -5,7 +5,7 @@
 
 #include "isa.h"
 
-#define RUN 64 /* window pixels handled together */
+#define RUN 64  /* window pixels handled together */
 #define AHEAD 3 /* window rows */
 
 LC_INLINE float clamp(float value, float high)
@@ -14,7 +14,10 @@ LC_INLINE float clamp(float value, float high)
     return value < high ? value : high;
 }
 
-LC_INLINE float byte_of(uint32_t word, int index) { return (float)(int32_t)(word >> 8 * index & 255); }
+LC_INLINE float byte_of(uint32_t word, int index)
+{
+    return (float)(int32_t)(word >> 8 * index & 255);
+}
 
 /* Add one bilinear tap to each of `count` sums. Three loops, so that the two with the arithmetic
  * vectorize and only the loads stay scalar. Words are little-endian. */
@@ -27,7 +30,8 @@ LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, f
     uint32_t words[4][RUN];
 
     for (int i = 0; i < count; i++) {
-        float u = clamp(x + dx * (float)i, (float)last_x), v = clamp(y + dy * (float)i, (float)last_y);
+        float u = clamp(x + dx * (float)i, (float)last_x),
+              v = clamp(y + dy * (float)i, (float)last_y);
         int32_t column = (int32_t)u, row = (int32_t)v;
         column = column < last_x - 1 ? column : last_x - 1;
         row = row < last_y - 1 ? row : last_y - 1;
@@ -68,8 +72,10 @@ static void sample_run(const lc_plane *plane, const float m[6], int x, int y, in
     const float step_squared = fabsf(m[0] * m[4] - m[1] * m[3]);
     const int taps = step_squared > 36 ? 3 : step_squared > 2 ? 2 : 1;
     /* A frame is seldom in the cache, so ask early for the bytes of a later row. */
-    const float down = clamp(AHEAD * m[4] + 99, 198) - 99, across = clamp(AHEAD * m[1] + 99, 198) - 99;
-    const ptrdiff_t ahead = (ptrdiff_t)down * plane->row_stride + (ptrdiff_t)across * plane->channels;
+    const float down = clamp(AHEAD * m[4] + 99, 198) - 99,
+                across = clamp(AHEAD * m[1] + 99, 198) - 99;
+    const ptrdiff_t ahead =
+        (ptrdiff_t)down * plane->row_stride + (ptrdiff_t)across * plane->channels;
     const float spacing = 1.0f / (float)taps;
     for (int j = 0; j < taps; j++)
         for (int i = 0; i < taps; i++) {
@@ -110,8 +116,8 @@ void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], int widt
                 LC_UNROLL
                 for (int c = 0; c < 3; c++) {
                     const float *k = color + 4 * c;
-                    rgb[3 * i + c] =
-                        clamp(k[0] * sums[0][i] + k[1] * sums[1][i] + k[2] * sums[2][i] + k[3], 255);
+                    rgb[3 * i + c] = clamp(
+                        k[0] * sums[0][i] + k[1] * sums[1][i] + k[2] * sums[2][i] + k[3], 255);
                 }
             }
         }

@@ -24,8 +24,8 @@ LC_INLINE float mean_square(const float *a, const float *b, ptrdiff_t length)
 }
 
 typedef struct {
-    double miss[BLOCK], variance[BLOCK], regime[BLOCK], draw[BLOCK]; /* in */
-    double gain[BLOCK], mean_gain[BLOCK], backward[BLOCK], log_evidence[BLOCK];    /* out */
+    double miss[BLOCK], variance[BLOCK], regime[BLOCK], draw[BLOCK];            /* in */
+    double gain[BLOCK], mean_gain[BLOCK], backward[BLOCK], log_evidence[BLOCK]; /* out */
 } lanes;
 
 /* Weigh the regimes of one group, draw one, and update `variance` and `regime`. */
@@ -49,7 +49,8 @@ LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restric
         }
     for (int r = 0; r < LC_REGIMES; r++)
         for (int p = 0; p < BLOCK; p++) {
-            const double share = odds[r][p] / total[p], predicted = l->variance[p] + pace * group->steps[r];
+            const double share = odds[r][p] / total[p],
+                         predicted = l->variance[p] + pace * group->steps[r];
             const double gain = predicted / (predicted + noise);
             l->mean_gain[p] += share * gain;
             l->backward[p] += share * l->variance[p] / predicted;
@@ -85,7 +86,8 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
             choose(walk, &groups[g], &l);
             for (int p = 0; p < used; p++) {
                 float *particle = particles + (first + p) * row;
-                float *restrict report = particle + start, *restrict mean = particle + means + start;
+                float *restrict report = particle + start, *restrict mean =
+                                                               particle + means + start;
                 const float gain = (float)l.gain[p], mean_gain = (float)l.mean_gain[p];
                 for (ptrdiff_t i = 0; i < size; i++) {
                     const float innovation = observed[start + i] - mean[i];
@@ -93,7 +95,8 @@ void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t s
                     mean[i] += gain * innovation;
                 }
                 particle[backward + g] = (float)l.backward[p];
-                particle[variances + g] = (float)l.variance[p], particle[regimes + g] = (float)l.regime[p];
+                particle[variances + g] = (float)l.variance[p],
+                                     particle[regimes + g] = (float)l.regime[p];
                 log_weights[first + p] += l.log_evidence[p];
             }
         }

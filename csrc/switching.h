@@ -11,10 +11,10 @@
 #define LC_REGIMES 4
 
 typedef struct {
-    double length;               /* coordinates in the group */
-    double freedom;              /* how many of them are independent in effect */
-    double noise;                /* the observation's variance */
-    double steps[LC_REGIMES];    /* each regime's variance over a unit of time */
+    double length;            /* coordinates in the group */
+    double freedom;           /* how many of them are independent in effect */
+    double noise;             /* the observation's variance */
+    double steps[LC_REGIMES]; /* each regime's variance over a unit of time */
 } lc_group;
 
 typedef struct {

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lipcore.models import dbn
-from lipcore.observe.patches import RIGID_SHAPE
+from lipcore.models.patches import RIGID_SHAPE
 
 weights = dbn.load().rigid.layers[0][0].T.reshape(-1, *RIGID_SHAPE, 3)
 brightness = weights[..., 0]

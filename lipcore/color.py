@@ -7,10 +7,12 @@ import numpy as np
 from lipcore.errors import NoColorError
 from lipcore.kernels._native import Picture
 from lipcore.lips import Face, Lips
-from lipcore.locate import viola_jones
+from lipcore.locate import corners, viola_jones
+from lipcore.media.region import Region
+from lipcore.models import spaces
 from lipcore.models.color import ColorModel
-from lipcore.refine import curve, fields, spaces
-from lipcore.refine.region import Region
+from lipcore.refine import curve, fields
+from lipcore.refine.ellipses import Ellipses
 from lipcore.settings import ColorSettings
 from lipcore.windows import Window
 
@@ -43,7 +45,7 @@ def mouths(
         model.cascade, picture, settings.smallest_face, settings.face_votes
     ):
         (left, left_margin), (right, right_margin) = (
-            each.find(picture, face) for each in model.corners
+            corners.find(each, picture, face) for each in model.corners
         )
         if left_margin + right_margin > 0:
             half = abs(face.axis) / 2 * (1 + 1j)
@@ -61,10 +63,12 @@ def segment_mouth(
 ) -> Lips | None:
     """The lips between two corners, if color sets anything apart there."""
     region = Region(picture, mouth)
+    ellipses = Ellipses(region)
     potentials = [
-        fields.potential(space, model.mixtures, region, settings, rng) for space in settings.spaces
+        fields.potential(space, model.mixtures, region, ellipses, settings, rng)
+        for space in settings.spaces
     ]
-    phi = curve.evolve(region, potentials, settings, settings.duration)
+    phi = curve.evolve(region, ellipses, potentials, settings, settings.duration)
     mask = curve.largest_component(phi)
     if not _SMALLEST_AREA * region.size**2 < mask.sum() < mask.size / 2:
         return None

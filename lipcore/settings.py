@@ -86,8 +86,6 @@ class ColorSettings:
     """As a share of the square root of the picture's area. Halving it takes four times as long."""
     face_votes: int = 6
     """The overlapping detections that make a face."""
-    drop: float = 0.02
-    """How far the ellipses' center lies below the corners."""
     lip_ellipse: tuple[float, float] = (0.5, 0.13)
     skin_ellipse: tuple[float, float] = (0.5, 0.33)
     lip_ring: tuple[float, float] = (0.25, 0.06)
@@ -128,9 +126,9 @@ class DbnSettings:
     """The share of particles drawn at the detections. ``None`` follows eq. 15."""
     stage_transition: bool = True
     """Whether each lip stage has its own motion."""
-    find_probability: float = 0.7
+    find_probability: float = 0.4
     """What the rigid classifier must give to start a track..."""
-    keep_probability: float = 0.08
+    keep_probability: float = 0.1
     """...and to go on with one."""
 
     def __post_init__(self) -> None:

@@ -14,6 +14,7 @@ from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.lips import FACE_VALUES, Face, Lips
 from lipcore.measures import Unit
+from lipcore.media import pictures
 
 NO_ID = -1
 VERSION = 1
@@ -183,6 +184,16 @@ class Track:
             if name not in arrays or (arrays[name].dtype.name, arrays[name].shape) != form:
                 raise InputError(f"{path}: the track's {name!r} is missing or malformed")
         height, width = arrays["shape"].tolist()
+        frames, times = arrays["frames"], arrays["times"]
+        in_order = rows and frames[0] == 0 and np.isin(np.diff(frames), (0, 1)).all()
+        if not (
+            in_order
+            and np.isfinite(times).all()
+            and (np.sign(np.diff(times)) == np.diff(frames)).all()
+        ):
+            raise InputError(f"{path}: the track's frames and times are not in order")
+        if min(height, width) < 1 or height * width > pictures.MAX_PIXELS:
+            raise InputError(f"{path}: the track's frames cannot be {width} x {height}")
         return cls(**cls._fields(arrays), shape=(height, width), complete=bool(arrays["complete"]))
 
     def _table(self) -> Arrays:

@@ -1,5 +1,6 @@
 """Run a command's work on one file or on a corpus, and show how it goes."""
 
+import glob
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -14,7 +15,12 @@ from lipcore.media import photos
 
 def is_one_file(inputs: Sequence[str], output: Path) -> bool:
     """Whether ``output`` is a file for a single input, rather than a folder for many."""
-    return len(inputs) == 1 and bool(output.suffix) and not output.is_dir()
+    is_pattern = (
+        glob.has_magic(inputs[0])
+        and not Path(inputs[0]).exists()
+        and any(glob.iglob(inputs[0], recursive=True))  # noqa: PTH207
+    )
+    return len(inputs) == 1 and not is_pattern and bool(output.suffix) and not output.is_dir()
 
 
 def run(
@@ -29,6 +35,13 @@ def run(
     paths = {name: path for name, (path, _) in outputs.items() if path}
     model = [work.keywords["model"]] if work.keywords.get("model") else []
     if not is_one_file(inputs, paths["output"]):
+        for name, path in paths.items():
+            if path.is_file() or (
+                not path.is_dir() and path.suffix.lower() in map(str.lower, outputs[name][1])
+            ):
+                raise InputError(
+                    f"{path} names a file, but with these inputs and this -o, --{name} is a folder"
+                )
         suffixes = {name: allowed[0] for name, (_, allowed) in outputs.items()}
         return _run_corpus(work, inputs, wanted, paths, suffixes, model, workers, scheduler)
 
@@ -61,8 +74,6 @@ def _run_corpus(
     from lipcore.batch import record, run  # one file needs neither pools nor a journal
 
     folders = {name: path.resolve() for name, path in paths.items()}
-    if file := next((path for path in folders.values() if path.is_file()), None):
-        raise InputError(f"{file} is a file, but several inputs need a folder")
     done = record.Record(folders["output"], work)
     jobs = plan.mirrored(inputs, wanted, folders, suffixes, done.outputs)
     manifest = done.folder / record.MANIFEST

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from lipcore import contours, files
 from lipcore.contours import LEFT, RIGHT, Points
@@ -95,7 +94,7 @@ def read_folder(folder: Path, scheme: Scheme | None = None) -> list[Example]:
             examples += read_label(label, shown[key][0], scheme)
         except (KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
             raise InputError(f"{label}: not a LabelMe file ({error!r})") from None
-        except (ValueError, OSError, SyntaxError, Image.DecompressionBombError) as error:
+        except (ValueError, OSError) as error:
             raise InputError(f"{label}: {error}") from None
     if not examples:
         raise InputError(

@@ -14,7 +14,7 @@ from lipcore.export import overlay
 from lipcore.files import StrPath
 from lipcore.lips import Lips
 from lipcore.media import photos
-from lipcore.refine.region import Region
+from lipcore.media.region import Region
 from lipcore.tracking.tracker import Tracker
 from lipcore.windows import Window
 

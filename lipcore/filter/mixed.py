@@ -1,40 +1,12 @@
 """The DBN tracker's motion model and proposal (Carneiro and Nascimento, eq. 4-5 and 13-15)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.files import Arrays
 from lipcore.filter.particles import Particles
-
-Values = NDArray[Any]
-
-
-class Dynamics(NamedTuple):
-    """What is learned about motion. A step is 1/25 s, and a state has D values."""
-
-    maps: Values
-    """(4, D, D + 1): M(K) with an offset, for each stage and then for all stages together."""
-    covariance: Values
-    """Sigma_S."""
-    detection_covariance: Values
-    """How detections of the same lips scatter."""
-    sharpness: Values
-    """K_alpha of eq. 15."""
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, length: int) -> "Dynamics":
-        """From a model file's arrays, checked."""
-        shapes = (4, length, length + 1), (length, length), (length, length), ()
-        dynamics = cls(
-            *(
-                arrays[name].astype(float).reshape(shape)
-                for name, shape in zip(cls._fields, shapes, strict=True)
-            )
-        )
-        np.linalg.cholesky([dynamics.covariance, dynamics.detection_covariance])
-        return dynamics
+from lipcore.models.dbn import Dynamics, Values
 
 
 class Evidence(NamedTuple):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lipcore.filter.particles import Particles
 from lipcore.kernels import _native
 from lipcore.lips import FACE_VALUES
-from lipcore.observe.layout import COORDINATES
+from lipcore.models.lip_layout import COORDINATES
 
 # The state: the mouth's center, both contours around that center, and the face.
 SHAPE = slice(2, 2 + COORDINATES)
@@ -34,7 +34,8 @@ _SWITCHES_PER_SECOND = 1.0
 
 
 class Measurement(NamedTuple):
-    """An observed state, with the mouth's size (more, if the lips are doubtful) and the seconds since the last one."""
+    """An observed state, with the mouth's size (more, if the lips are doubtful) and the seconds
+    since the last one."""
 
     state: NDArray[np.float32]
     size: float

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lipcore.kernels._native import Picture
+from lipcore.models import patches
 from lipcore.models.dbn import DbnModel, Values
-from lipcore.observe import patches
-from lipcore.observe.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
-from lipcore.observe.shapes import Thetas
+from lipcore.models.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
+from lipcore.models.shapes import Thetas
 from lipcore.windows import Window
 
 SCALE_STEP = 1.25
@@ -64,6 +64,18 @@ def sliding(pixels: Values) -> Values:
     return patches.standardized(windows.reshape(-1, COARSE_SIDE**2, 3))
 
 
+def face_logit(model: DbnModel, picture: Picture, mouth: Window) -> float:
+    """The coarse classifier's verdict on the face that would be around a mouth."""
+    patch = Window(mouth.center - 1j * COARSE_DROP * mouth.axis, mouth.axis)
+    rgb = picture.sample(
+        patch.warp(COARSE_SIDE, COARSE_SIDE, COARSE_SPAN), COARSE_SIDE, COARSE_SIDE
+    )
+    against, in_favor = model.coarse(patches.standardized(patches.opponent(rgb).reshape(1, -1, 3)))[
+        0
+    ]
+    return float(in_favor - against)
+
+
 def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[Window]:
     """Likely mouths, the best first. ``smallest`` is a share of the square root of the area."""
     side = math.sqrt(picture.width * picture.height)
@@ -94,7 +106,7 @@ def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[W
         )
         width = finest * SCALE_STEP**level * COARSE_SIDE / COARSE_SPAN
         scores = logits[:, 1] - logits[:, 0]
-        likely = scores > -1
+        likely = scores > 0.3
         centers = (x + 1j * (y[:, None] + COARSE_DROP * width)).ravel()[likely]
         scores = scores[likely] + log_prior(model, upright(model, centers, width), picture)
         found += [

@@ -1,6 +1,7 @@
 """Photo files, through Pillow."""
 
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,16 @@ SUFFIXES = frozenset(
 # Naming the formats keeps Pillow from handing a file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _PREVIEW_PIXELS = 2_000_000  # twice the detector's finest level each way
+_DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    struct.error,
+    Image.DecompressionBombError,
+)
 _EXIF_TURNS: dict[object, pictures.Turn] = {
     2: (-1, 0, 0, 1),
     3: (-1, 0, 0, -1),
@@ -98,7 +109,7 @@ def _opened(source: StrPath) -> Iterator[Image.Image]:
                 yield image
         except UnidentifiedImageError:
             raise InputError(f"{path}: not a picture in a format that lipcore reads") from None
-        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{path}: cannot decode the picture ({error})") from None
 
 
@@ -108,7 +119,9 @@ def _turn(image: Image.Image) -> pictures.Turn:
 
 def _open(file: IO[bytes]) -> Image.Image:
     if pi_heif.is_supported(file):  # registering the plugin would change Pillow for everyone
-        return pi_heif.open_heif(file).to_pillow()
+        heif = pi_heif.open_heif(file)
+        pictures.check_size(*heif.size)
+        return heif.to_pillow()
     return Image.open(file, formats=_FORMATS)
 
 

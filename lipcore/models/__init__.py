@@ -65,5 +65,5 @@ def _build(
         return build(arrays)
     except (KeyError, IndexError, ValueError, TypeError, OverflowError) as error:
         raise InputError(
-            f"{path}: the {method} model's arrays do not fit together ({error})"
+            f"{path or 'lipcore'}: the {method} model's arrays do not fit together ({error})"
         ) from None

@@ -1,17 +1,56 @@
 """The color method's model: a cascade, two corner templates and generic color mixtures."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lipcore import models
 from lipcore.files import Arrays, StrPath
 from lipcore.kernels._native import Cascade
-from lipcore.locate.corners import CornerTemplate
 from lipcore.models.mixture import Mixture
-from lipcore.refine.spaces import SPACES
+from lipcore.models.spaces import SPACES
 
 REGIONS = ("lips", "skin")
+
+FACE = 300, 320
+"""The width and height to which a face is resized. Corners are found at half of this."""
+PATCH = 41, 61
+"""Rows and columns, in the halved face."""
+
+HALF = FACE[0] // 2, FACE[1] // 2
+
+
+class CornerTemplate(NamedTuple):
+    """One corner's model. Places are x + iy in the halved face."""
+
+    basis: NDArray[np.float32]
+    """(41 * 61, components): the eigen-patches."""
+    axes: NDArray[Any]
+    """The axes of the PCA space along which both mixtures' covariances are nearest to diagonal."""
+    corner: Mixture
+    """Over a corner patch's coefficients and its place."""
+    elsewhere: Mixture
+    """The same for the patches around the corner."""
+    region: list[int]
+    """x0, y0, x1, y1: where the corner can be."""
+    floor: float
+    """The score that nearly all true corners reach."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "CornerTemplate":
+        """From a model file's arrays, checked."""
+        basis = arrays["basis"].astype(np.float32).reshape(PATCH[0] * PATCH[1], -1)
+        count = basis.shape[1]
+        x0, y0, x1, y1 = region = arrays["region"].astype(int).tolist()
+        if not (0 <= x0 < x1 <= HALF[0] and 0 <= y0 < y1 <= HALF[1]):
+            raise ValueError("a corner's region is outside the face")
+        corner, elsewhere = (
+            Mixture.from_arrays(models.part(arrays, name), count + 2)
+            for name in ("corner", "elsewhere")
+        )
+        axes = arrays["axes"].reshape(count, count)
+        return cls(basis, axes, corner, elsewhere, region, float(arrays["floor"]))
 
 
 class ColorModel(NamedTuple):

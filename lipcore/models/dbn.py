@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from lipcore import models
 from lipcore.files import Arrays, StrPath
-from lipcore.filter.mixed import Dynamics
-from lipcore.observe import patches
-from lipcore.observe.shapes import POSE, ShapeSpace
+from lipcore.models import patches
+from lipcore.models.shapes import POSE, ShapeSpace
 
 Values = NDArray[Any]
 REGRESSORS = ("wide", "middle", "narrow")
@@ -27,7 +26,9 @@ class BeliefNetwork(NamedTuple):
             (arrays[f"weights{i}"].astype(np.float32), arrays[f"bias{i}"].astype(np.float32))
             for i in range(len(arrays) // 2)
         ]
-        if cls(layers)(np.zeros((1, inputs), np.float32)).shape != (1, outputs):
+        if any(bias.shape != weights.shape[1:] for weights, bias in layers) or cls(layers)(
+            np.zeros((1, inputs), np.float32)
+        ).shape != (1, outputs):
             raise ValueError("a belief network gives the wrong outputs")
         return cls(layers)
 
@@ -59,6 +60,32 @@ def softmax(logits: Values) -> Values:
     """Probabilities along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+class Dynamics(NamedTuple):
+    """What is learned about motion. A step is 1/25 s, and a state has D values."""
+
+    maps: Values
+    """(4, D, D + 1): M(K) with an offset, for each stage and then for all stages together."""
+    covariance: Values
+    """Sigma_S."""
+    detection_covariance: Values
+    """How detections of the same lips scatter."""
+    sharpness: Values
+    """K_alpha of eq. 15."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, length: int) -> "Dynamics":
+        """From a model file's arrays, checked."""
+        shapes = (4, length, length + 1), (length, length), (length, length), ()
+        dynamics = cls(
+            *(
+                arrays[name].astype(float).reshape(shape)
+                for name, shape in zip(cls._fields, shapes, strict=True)
+            )
+        )
+        np.linalg.cholesky([dynamics.covariance, dynamics.detection_covariance])
+        return dynamics
 
 
 class DbnModel(NamedTuple):

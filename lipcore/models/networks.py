@@ -7,9 +7,8 @@ import numpy as np
 from lipcore import models
 from lipcore.files import Arrays, StrPath
 from lipcore.kernels._native import Network
-from lipcore.locate import layout as face_layout
 from lipcore.media import pictures
-from lipcore.observe import layout as lip_layout
+from lipcore.models import face_layout, lip_layout
 
 
 class Networks(NamedTuple):

@@ -9,10 +9,10 @@ import numpy as np
 
 from lipcore.kernels._native import Picture
 from lipcore.locate import rigid
+from lipcore.media.region import Region
+from lipcore.models import patches, shapes
 from lipcore.models.dbn import BeliefNetwork, DbnModel, Values, softmax
-from lipcore.observe import patches, shapes
-from lipcore.observe.shapes import ShapeSpace, Thetas
-from lipcore.refine.region import Region
+from lipcore.models.shapes import ShapeSpace, Thetas
 from lipcore.windows import ComplexPoints, Window, as_complex, as_points
 
 SEARCH = np.array([0.13, 0.12, 0.1, 0.09, 0.14])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lipcore.contours import MIRRORED, POINTS
 from lipcore.kernels._native import Network, Picture
-from lipcore.observe import layout
+from lipcore.models import lip_layout as layout
 from lipcore.windows import ComplexPoints, Window, mouth_window
 
 _OVERLAP_LOST_PER_ERROR = 3.6  # a contour's length in square roots of its area, roughly

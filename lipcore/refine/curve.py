@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import contours, kernels
+from lipcore.media.region import Region
+from lipcore.refine.ellipses import Ellipses
 from lipcore.refine.fields import Field
-from lipcore.refine.region import Region
 from lipcore.settings import ColorSettings
 
 
@@ -21,10 +22,14 @@ def stopping(region: Region, settings: ColorSettings) -> Field:
 
 
 def evolve(
-    region: Region, potentials: Sequence[Field], settings: ColorSettings, duration: float | None
+    region: Region,
+    ellipses: Ellipses,
+    potentials: Sequence[Field],
+    settings: ColorSettings,
+    duration: float | None,
 ) -> Field:
     """phi after eq. 4-5 have run for ``duration``, from an ellipse through the corners."""
-    start = region.ellipse(settings.start_ellipse, settings.drop) - 1
+    start = ellipses.field(settings.start_ellipse) - 1
     speed = -settings.field_weight * np.sum(potentials, axis=0)
     return kernels.evolve_level_set(
         start, speed, stopping(region, settings), settings.curvature, duration

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.media.region import Region
+from lipcore.models import spaces
 from lipcore.models.mixture import Mixture
-from lipcore.refine import spaces
-from lipcore.refine.region import Region
+from lipcore.refine.ellipses import Ellipses
 from lipcore.settings import ColorSettings
 
 Field = NDArray[Any]
@@ -25,14 +26,14 @@ def draw(features: Field, mask: NDArray[np.bool_], count: int, rng: np.random.Ge
 def adapt(
     generic: tuple[Mixture, Mixture],
     features: Field,
-    region: Region,
+    ellipses: Ellipses,
     settings: ColorSettings,
     rng: np.random.Generator,
 ) -> tuple[Mixture, Mixture]:
     """Fit the lip model to the inside of one ellipse, and the non-lip model to the outside of
     another."""
-    inside = region.ellipse(settings.lip_ellipse, settings.drop) < 1
-    outside = region.ellipse(settings.skin_ellipse, settings.drop) > 1
+    inside = ellipses.field(settings.lip_ellipse) < 1
+    outside = ellipses.field(settings.skin_ellipse) > 1
     return (
         generic[0].adapted(draw(features, inside, settings.lip_samples, rng), settings.relevance),
         generic[1].adapted(draw(features, outside, settings.skin_samples, rng), settings.relevance),
@@ -45,15 +46,11 @@ def score(mixtures: tuple[Mixture, Mixture], features: Field, settings: ColorSet
     return _filtered(skin - lips + np.log(settings.prior_ratio), settings)
 
 
-def mapped(clipped: Field, region: Region, settings: ColorSettings) -> Field:
+def mapped(clipped: Field, ellipses: Ellipses, settings: ColorSettings) -> Field:
     """A clipped score shifted by its threshold and scaled into -1 to 1 (eq. 3): negative on
     lips."""
-    lips = region.on_ellipse(
-        clipped, settings.lip_ring, settings.drop, settings.lip_ring_samples
-    ).mean()
-    skin = region.on_ellipse(
-        clipped, settings.skin_ring, settings.drop, settings.skin_ring_samples
-    ).mean()
+    lips = ellipses.values_on(settings.lip_ring, clipped, settings.lip_ring_samples).mean()
+    skin = ellipses.values_on(settings.skin_ring, clipped, settings.skin_ring_samples).mean()
     shifted = clipped - (settings.threshold_weight * lips + (1 - settings.threshold_weight) * skin)
     return shifted / max(np.abs(shifted).max(), 1e-6)
 
@@ -62,6 +59,7 @@ def potential(
     space: str,
     mixtures: dict[str, tuple[Mixture, Mixture]],
     region: Region,
+    ellipses: Ellipses,
     settings: ColorSettings,
     rng: np.random.Generator,
 ) -> Field:
@@ -69,14 +67,14 @@ def potential(
     if space == "hue*":
         hue = spaces.hue(region.pixels)[..., 0]
         standard = (hue - hue.mean()) / (hue.std() + 1e-6) * settings.score_limit / 2
-        return mapped(_filtered(standard, settings), region, settings)
+        return mapped(_filtered(standard, settings), ellipses, settings)
     features = spaces.SPACES[space](region.pixels)
     models = (
-        adapt(mixtures[space], features, region, settings, rng)
+        adapt(mixtures[space], features, ellipses, settings, rng)
         if settings.adapt
         else mixtures[space]
     )
-    return mapped(score(models, features, settings), region, settings)
+    return mapped(score(models, features, settings), ellipses, settings)
 
 
 def _filtered(field: Field, settings: ColorSettings) -> Field:

@@ -12,10 +12,11 @@ from lipcore import contours, kernels
 from lipcore.contours import POINTS, Points
 from lipcore.kernels._native import Picture
 from lipcore.lips import Lips, Matte
+from lipcore.media.region import Region, values_at
+from lipcore.models import spaces
 from lipcore.models.mixture import Mixture
-from lipcore.refine import fields, spaces
+from lipcore.refine import fields
 from lipcore.refine.fields import Field
-from lipcore.refine.region import Region, values_at
 from lipcore.settings import FusedSettings
 from lipcore.windows import as_complex, mouth_window
 
@@ -152,12 +153,14 @@ def _matte(
     count, pieces = cv2.connectedComponents(foreign)
     reaches = np.bincount(pieces[(to_outer > 0) | (to_inner < -_MARGIN)], minlength=count) > 0
     reaches[0] = False
+    intrudes = reaches[pieces.astype(np.intp)]
     # Along the contours every pixel is a mixture. Only what comes deeper than that is cut, and then
     # by one more pixel, so that interpolation leaves exactly 0 on it.
-    deep = reaches[pieces.astype(np.intp)] & (to_outer < -_MARGIN) & (to_inner > _MARGIN)
+    deep = intrudes & (to_outer < -_MARGIN) & (to_inner > _MARGIN)
     cut = cv2.dilate(deep.view(np.uint8), _disk(11)) & (strangeness > 3.2)
-    values = 255 - 255 * np.asarray(cv2.dilate(cut, _disk(3)), np.uint8)
-    return Matte(values, region.matrix()) if cut.any() else None
+    teeth = intrudes & (to_inner < _MARGIN) & (brightness > 3.2) & (to_outer < -_MARGIN)
+    gone = cv2.dilate(cut, _disk(3)).view(bool) | teeth
+    return Matte(~gone * np.uint8(255), region.matrix()) if gone.any() else None
 
 
 def _disk(side: int) -> NDArray[Any]:

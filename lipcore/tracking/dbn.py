@@ -1,5 +1,6 @@
 """The DBN tracker's follower (Carneiro and Nascimento)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -10,8 +11,9 @@ from lipcore.filter.particles import ParticleFilter
 from lipcore.kernels._native import Picture
 from lipcore.lips import Lips
 from lipcore.locate import detector, rigid
+from lipcore.models import shapes
 from lipcore.models.dbn import DbnModel
-from lipcore.observe import dbn, shapes
+from lipcore.observe import dbn
 from lipcore.observe.dbn import Detections
 from lipcore.settings import DbnSettings
 from lipcore.windows import Window, mouth_window
@@ -21,6 +23,7 @@ _SMALLEST = (
     0.08,
     0.045,
 )  # the narrowest mouth for each effort, in square roots of the picture's area
+_TO_FIND, _TO_KEEP = 3.5, -1.0  # see DbnFinder.evidence
 _LEAD = 0.7
 _ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
 _BACKWARD_GAIN = 0.25
@@ -52,20 +55,28 @@ class DbnFinder:
             if any(detector.face_around(Window(center, axis)).overlaps(other) for other in taken):
                 continue
             theta = rigid.upright(self.model, np.array([center]), abs(axis))
-            for needed in (
-                0.02,
-                0.3,
-                self.settings.find_probability,
-            ):  # each round starts from the last
+            for needed in (0.05, 0.2, self.settings.find_probability):  # each starts from the last
                 seen = dbn.detect(self.model, picture, theta, self.settings.detections)
                 theta = shapes.theta_of(seen.contours[:1])
                 if not is_lips(seen, picture, min(needed, self.settings.find_probability)):
                     break
             else:
                 follower = DbnFollower(self, picture, seen)
-                if not any(follower.place.overlaps(other) for other in taken):
+                is_new = not any(follower.place.overlaps(other) for other in taken)
+                if is_new and self.evidence(picture, seen) > _TO_FIND:
                     taken.append(follower.place)
                     yield follower
+
+    def evidence(self, picture: Picture, seen: Detections) -> float:
+        """The sum of the rigid and the coarse classifier's logits. A user's box stands for a
+        face."""
+        chance = min(max(float(seen.probabilities[0]), 1e-6), 1 - 1e-6)
+        face = (
+            _TO_FIND
+            if self._hint
+            else rigid.face_logit(self.model, picture, mouth_window(seen.contours[0]))
+        )
+        return math.log(chance / (1 - chance)) + face
 
 
 def is_lips(seen: Detections, picture: Picture, probability: float) -> bool:
@@ -93,6 +104,8 @@ class DbnFollower:
                 model, picture, shapes.theta_of(seen.contours[:1]), settings.detections
             )
         if not is_lips(seen, picture, settings.keep_probability):
+            return False
+        if seen.probabilities[0] < 0.7 and self._finder.evidence(picture, seen) < _TO_KEEP:
             return False
         before = self._theta
         self._take(picture, seen, elapsed)

@@ -34,5 +34,6 @@ class Finder(Protocol):
     ) -> Iterator[Follower]:
         """People who are not at ``known``, the most prominent first.
 
-        ``effort`` 0 tries only the ``hints``, 1 also looks for large faces, 2 for common ones, 3 for all.
+        ``effort`` 0 tries only the ``hints``, 1 also looks for large faces, 2 for common ones,
+        3 for all.
         """

@@ -2,26 +2,30 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.kernels._native import Picture
+from lipcore.tracking.appearance import Scene, looks_at, unit
 from lipcore.tracking.protocol import Finder, Follower
 from lipcore.windows import Window
 
 _MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id and their turn
 _REVIEW = 0.4  # seconds between searches for newcomers, and between updates of looks
-_LOOKS_SIDE = 10
-_SCENE_SIDE = 16
-_UNCHANGED = 0.35
+_SIZING_UP = 0.06  # seconds for which a passer-by is followed to see where they are going
+_TOUCHING = 1.2  # in face sizes
 
 
 @dataclass(eq=False)
 class Person:
-    """Someone with an id. Without a follower they are out of sight."""
+    """Without a follower they are out of sight.
 
-    id: int
+    Without an id they are a passer-by: followed only so as not to be taken for someone they hide.
+    """
+
+    id: int | None
     follower: Follower | None
     place: Window
     looks: NDArray[np.float32]
@@ -30,9 +34,19 @@ class Person:
 
     def expected(self, time: float) -> Window:
         """Where they would be, had they kept going."""
-        return Window(
-            self.place.center + self.velocity * min(time - self.last_seen, 1), self.place.axis
-        )
+        travel = self.velocity * min(time - self.last_seen, 1)
+        return Window(self.place.center + travel, self.place.axis)
+
+    def meets(self, other: "Person") -> bool:
+        """Whether their faces touch, or are on course to within two seconds."""
+        apart, closing = other.place.center - self.place.center, other.velocity - self.velocity
+        soonest = min(max(-(apart / closing).real, 0), 2) if closing else 0
+        return abs(apart + closing * soonest) < _TOUCHING * abs(self.place.axis)
+
+    def unlikeness(self, place: Window, looks: NDArray[np.float32], time: float) -> float:
+        """Below 1 for a face that may be theirs."""
+        distance = min(known.mismatch(place) for known in (self.place, self.expected(time)))
+        return distance / (2 + 6 * (time - self.last_seen)) + 1.2 * (1 - float(self.looks @ looks))
 
 
 class Roster:
@@ -41,117 +55,97 @@ class Roster:
     def __init__(self, finder: Finder, size: int) -> None:
         self._finder, self._size = finder, size
         self._people: list[Person] = []
+        self._passing: list[Person] = []
         self._next_id = 0
         self._searched_harder = False
         self._reviewed = -math.inf
-        self._scene: NDArray[np.float32] | None = None
-        self._in_scene: list[Window] = []
+        self._scene: Scene | None = None
 
     def step(self, picture: Picture, time: float) -> list[Person]:
-        """Go on to the next frame, and return the people in sight."""
-        present, lost = [], False
-        for person in self._people:
-            if person.follower is None:
-                continue
-            if person.follower.step(picture, time - person.last_seen):
-                present.append(person)
-            else:
-                person.follower, lost = None, True
-        if len(present) > 1:
-            present = self._without_doubles(picture, present)
-        for person in present:
-            place = _place(person)
-            step = (place.center - person.place.center) / (time - person.last_seen)
-            person.velocity += (step - person.velocity) * min(5 * (time - person.last_seen), 1)
-            person.place, person.last_seen = place, time
-
+        """Go on to the next frame, and return the people in sight, in the order of their ids."""
+        lost = self._follow(picture, time)
+        if self._passing:
+            self._keep_passing(time)
+        present = [person for person in self._people if person.follower]
         review = time - self._reviewed >= _REVIEW
         if len(present) < self._size:
             self._people = [p for p in self._people if time - p.last_seen < _MEMORY]
             missing = not present or len(self._people) > len(present)
             self._searched_harder = missing and not self._searched_harder  # every other frame
-            effort = 3 if review or lost else missing + self._searched_harder
-            present = self._search(picture, time, present, effort)
+            self._search(picture, time, 3 if review or lost else missing + self._searched_harder)
+            present = [person for person in self._people if person.follower]
         if review:
             self._review(picture, time, present)
         return present
 
-    def _without_doubles(self, picture: Picture, present: list[Person]) -> list[Person]:
-        """When one face passes before another, both followers end up on it. Its looks tell
-        whose it is."""
-        for index, one in enumerate(present):
-            for other in present[:index]:
-                if one.follower and other.follower and _place(one).overlaps(_place(other)):
-                    min(
-                        one, other, key=lambda p: p.looks @ _looks(picture, _place(p))
-                    ).follower = None
-        return [person for person in present if person.follower]
+    def _follow(self, picture: Picture, time: float) -> bool:
+        """Step every follower. Returns whether one was lost."""
+        followed = [person for person in self._people + self._passing if person.follower]
+        for person in followed:
+            if person.follower and not person.follower.step(picture, time - person.last_seen):
+                person.follower = None
+        # When one face passes before another, both followers end up on it. Looks tell whose it is.
+        for one, other in combinations(followed, 2):
+            if (
+                one.follower
+                and other.follower
+                and one.follower.place.overlaps(other.follower.place)
+            ):
+                likeness = [
+                    p.looks @ looks_at(picture, f.place)
+                    for p, f in ((one, one.follower), (other, other.follower))
+                ]
+                (one if likeness[0] < likeness[1] else other).follower = None
+        lost = False
+        for person in followed:
+            if person.follower is None:
+                lost = True
+                continue
+            place, elapsed = person.follower.place, time - person.last_seen
+            velocity = (place.center - person.place.center) / elapsed
+            person.velocity += (velocity - person.velocity) * min(5 * elapsed, 1)
+            person.place, person.last_seen = place, time
+        return lost
 
-    def _search(
-        self, picture: Picture, time: float, present: list[Person], effort: int
-    ) -> list[Person]:
+    def _known(self) -> list[Window]:
+        return [person.place for person in self._people + self._passing if person.follower]
+
+    def _search(self, picture: Picture, time: float, effort: int) -> None:
         absent = [person for person in self._people if person.follower is None]
         hints = [person.expected(time) for person in absent]
-        for follower in self._finder.find(picture, hints, [p.place for p in present], effort):
-            waiting = len(present) + len(absent) >= self._size
-            if absent and waiting and self._is_bystander(picture, follower.place, hints):
+        for follower in self._finder.find(picture, hints, self._known(), effort):
+            place, looks = follower.place, looks_at(picture, follower.place)
+            no_room = absent and len(self._people) >= self._size
+            if no_room and self._scene and self._scene.had_unfollowed(picture, place, hints):
                 continue
-            looks = _looks(picture, follower.place)
-            costs = [_unlikeness(person, follower.place, looks, time) for person in absent]
+            costs = [person.unlikeness(place, looks, time) for person in absent]
             if costs and min(costs) < 1:
                 person = absent.pop(costs.index(min(costs)))
-                person.follower, person.place, person.last_seen = follower, follower.place, time
+                person.follower, person.place, person.last_seen = follower, place, time
             else:
-                person = Person(self._next_id, follower, follower.place, looks, time)
-                self._people.append(person)
+                self._people.append(Person(self._next_id, follower, place, looks, time))
                 self._next_id += 1
-            present.append(person)
-            if len(present) == self._size:
+            if len(self._people) - len(absent) == self._size:
                 break
-        return sorted(present, key=lambda person: person.id)
-
-    def _is_bystander(self, picture: Picture, place: Window, expected: list[Window]) -> bool:
-        """Whether a face was already there, unfollowed, when everyone was last in sight."""
-        if self._scene is None or any(place.overlaps(other) for other in self._in_scene + expected):
-            return False
-        center, reach = place.center, 0.6 * abs(place.axis)
-        columns, rows = (
-            slice(
-                max(int((at - reach) / side * _SCENE_SIDE), 0),
-                max(int((at + reach) / side * _SCENE_SIDE), 0) + 1,
-            )
-            for at, side in ((center.real, picture.width), (center.imag, picture.height))
-        )
-        before, now = self._scene[rows, columns], _scene(picture)[rows, columns]
-        return bool(now.size and np.abs(now - before).mean() < _UNCHANGED * (now.std() + 30))
 
     def _review(self, picture: Picture, time: float, present: list[Person]) -> None:
         self._reviewed = time
         for person in present:
-            person.looks = _unit(person.looks + 0.3 * _looks(picture, person.place))
-        if len(present) >= min(self._size, len(self._people)):
-            self._scene, self._in_scene = _scene(picture), [person.place for person in present]
+            person.looks = unit(person.looks + 0.3 * looks_at(picture, person.place))
+        if len(present) < min(self._size, len(self._people)):
+            return
+        before, self._scene = self._scene, Scene(picture, [person.place for person in present])
+        if len(present) == self._size and before and self._scene.stirred_since(before):
+            for follower in self._finder.find(picture, [], self._known(), 1):
+                self._passing.append(
+                    Person(None, follower, follower.place, looks_at(picture, follower.place), time)
+                )
 
-
-def _place(person: Person) -> Window:
-    return person.follower.place if person.follower else person.place
-
-
-def _unlikeness(person: Person, place: Window, looks: NDArray[np.float32], time: float) -> float:
-    """Below 1 for a face that may be this person's."""
-    distance = min(known.mismatch(place) for known in (person.place, person.expected(time)))
-    return distance / (2 + 6 * (time - person.last_seen)) + 1.2 * (1 - float(person.looks @ looks))
-
-
-def _looks(picture: Picture, place: Window) -> NDArray[np.float32]:
-    pixels = picture.sample(place.warp(_LOOKS_SIDE, _LOOKS_SIDE, 1), _LOOKS_SIDE, _LOOKS_SIDE)
-    return _unit(pixels.ravel() - pixels.mean())
-
-
-def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    return vector / np.float32(math.sqrt(vector @ vector) + 1e-6)
-
-
-def _scene(picture: Picture) -> NDArray[np.float32]:
-    across, down = picture.width / _SCENE_SIDE, picture.height / _SCENE_SIDE
-    return picture.sample((across, 0, across / 2, 0, down, down / 2), _SCENE_SIDE, _SCENE_SIDE)
+    def _keep_passing(self, time: float) -> None:
+        """Only passers-by who are about to hide someone, or just did, are worth their cost."""
+        is_new = time - self._reviewed < _SIZING_UP
+        self._passing = [
+            other
+            for other in self._passing
+            if other.follower and (is_new or any(person.meets(other) for person in self._people))
+        ]

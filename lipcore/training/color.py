@@ -17,10 +17,10 @@ from lipcore.files import Arrays
 from lipcore.kernels._native import Cascade, Picture
 from lipcore.locate import corners, viola_jones
 from lipcore.media import photos
-from lipcore.models import color
+from lipcore.media.region import Region
+from lipcore.models import color, spaces
 from lipcore.models.mixture import Mixture
-from lipcore.refine import fields, spaces
-from lipcore.refine.region import Region
+from lipcore.refine import fields
 from lipcore.windows import Window
 
 PCA_COMPONENTS = 50
@@ -103,7 +103,7 @@ def _patches(
 def _template(at: NDArray[Any], around: NDArray[Any], seed: int) -> Arrays:
     # A patch holds the whole mouth and the nose. Tapering it lets the components describe the
     # corner.
-    y, x = (np.arange(side) - side // 2 for side in corners.PATCH)
+    y, x = (np.arange(side) - side // 2 for side in color.PATCH)
     taper = np.exp(-(x**2 / 1.5 + y[:, None] ** 2) / (2 * _TAPER**2)).ravel().astype(np.float32)
     shares = taper**2 / (taper**2).sum()
     tapered = (at[:, :-2] - (at[:, :-2] @ shares)[:, None]) * taper

@@ -1,7 +1,7 @@
 """The recipe for the DBN tracker's detectors, regressors and shape space."""
 
 import cmath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -11,10 +11,12 @@ from lipcore import measures, models, progress
 from lipcore.files import Arrays
 from lipcore.locate import rigid
 from lipcore.media import pictures
-from lipcore.models.dbn import REGRESSORS, BeliefNetwork, Values
-from lipcore.observe import dbn, patches, shapes
-from lipcore.observe.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
-from lipcore.observe.shapes import ShapeSpace
+from lipcore.models import dbn as dbn_model
+from lipcore.models import patches, shapes
+from lipcore.models.dbn import REGRESSORS, BeliefNetwork, Values, softmax
+from lipcore.models.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
+from lipcore.models.shapes import ShapeSpace
+from lipcore.observe import dbn
 from lipcore.training import belief, mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader
@@ -59,14 +61,7 @@ def train_observers(
     def for_rigid(
         pixels: Values, truth: ComplexPoints, stage: int, visible: float
     ) -> tuple[Values, Values]:
-        strays = rng.standard_normal((8, 5)) * rng.choice((0.1, 0.3, 0.6, 1.2, 3), (8, 1))
-        thetas = shapes.moved(shapes.theta_of(truth), strays * _TOLERANCE)
-        labels = np.zeros((8, 4), np.float32)
-        labels[:, 1 + stage] = np.exp(-(strays**2).sum(axis=1) / 2) * np.interp(
-            visible, (0.3, 0.7), (0, 1)
-        )
-        labels[:, 0] = 1 - labels[:, 1 + stage]
-        return patches.rigid(patches.softened(pixels), thetas), labels
+        return _labelled(patches.softened(pixels), _strayed(truth, 8, rng), truth, stage, visible)
 
     def for_regressor(
         pixels: Values, truth: ComplexPoints, stage: int, _: float
@@ -81,24 +76,74 @@ def train_observers(
         return inputs, ((truth - start) / units).astype(np.complex64).view(np.float32)
 
     def fitted(name: str, pairs: Iterator[tuple[Values, Values]]) -> BeliefNetwork:
-        data, targets = map(
-            np.concatenate, zip(*((x.astype(np.float16), y) for x, y in pairs), strict=True)
-        )
-        return _fit(name, models.part(arrays, name), data, targets, steps, rng, pretrain)
+        return _fit(name, models.part(arrays, name), *_stacked(pairs), steps, rng, pretrain)
 
     classifier = fitted(
-        "rigid", (for_rigid(*view) for view in _views(bank, 2 * views // 3, True, rng))
+        "rigid", (for_rigid(*view) for view in _views(bank, 2 * views // 3, 1, rng))
     )
     regressors: list[BeliefNetwork] = []
     for name in REGRESSORS:
         regressors.append(
             fitted(
                 name,
-                (for_regressor(*view) for view in _views(bank, views, False, rng) if view[3] > 0.5),
+                (for_regressor(*view) for view in _views(bank, views, 0, rng) if view[3] > 0.5),
             )
         )
     networks = zip(("rigid", *REGRESSORS), (classifier, *regressors), strict=True)
     return models.joined(**{name: network.arrays() for name, network in networks})
+
+
+def harden(bank: Bank, arrays: Arrays, views: int, steps: int, rng: np.random.Generator) -> Arrays:
+    """Fine-tune the rigid classifier on where the search itself ends up, on lips and off them."""
+    model = dbn_model.build(arrays)
+
+    def mined(
+        pixels: Values, truth: ComplexPoints, stage: int, visible: float
+    ) -> tuple[Values, Values]:
+        soft, tried = patches.softened(pixels), _strayed(truth, 24, rng, (2, 3.5))
+        classes = softmax(model.rigid(patches.rigid(soft, tried)))
+        best = np.argsort(classes[:, 0])[:2]
+        start = shapes.placed(model.stage_shapes[classes[best, 1:].argmax(axis=1)], tried[best])
+        ends = shapes.theta_of(dbn.regress(model.regressors, model.space, soft, pixels, start))
+        return _labelled(
+            soft, np.r_[tried[best], ends, _strayed(truth, 4, rng)], truth, stage, visible
+        )
+
+    data, targets = _stacked(mined(*view) for view in _views(bank, views, 2.5, rng))
+    belief.fine_tune(model.rigid, data, targets, True, steps, 1.5e-3, rng)
+    return models.joined(rigid=model.rigid.arrays())
+
+
+def _strayed(
+    truth: ComplexPoints,
+    count: int,
+    rng: np.random.Generator,
+    spreads: Sequence[float] = (0.1, 0.3, 0.6, 1.2, 3),
+) -> Values:
+    strays = rng.standard_normal((count, 5)) * rng.choice(spreads, (count, 1))
+    return shapes.moved(shapes.theta_of(truth), strays * _TOLERANCE)
+
+
+def _labelled(
+    soft: Values, thetas: Values, truth: ComplexPoints, stage: int, visible: float
+) -> tuple[Values, Values]:
+    """Rigid patches, and labels that fall from 1 as their frames stray from the true one."""
+    true = shapes.theta_of(truth)
+    strays = (thetas - true) / _TOLERANCE
+    strays[:, :2] /= np.exp(true[0, 3])
+    labels = np.zeros((len(thetas), 4), np.float32)
+    labels[:, 1 + stage] = np.exp(-(strays**2).sum(axis=1) / 2) * np.interp(
+        visible, (0.3, 0.7), (0, 1)
+    )
+    labels[:, 0] = 1 - labels[:, 1 + stage]
+    return patches.rigid(soft, thetas), labels
+
+
+def _stacked(pairs: Iterator[tuple[Values, Values]]) -> tuple[Values, Values]:
+    data, targets = zip(
+        *((inputs.astype(np.float16), wanted) for inputs, wanted in pairs), strict=True
+    )
+    return np.concatenate(data), np.concatenate(targets)
 
 
 def train_coarse(
@@ -177,7 +222,7 @@ def _stages(lips: Values) -> Values:
 
 
 def _views(
-    bank: Bank, count: int, negatives: bool, rng: np.random.Generator
+    bank: Bank, count: int, negatives: float, rng: np.random.Generator
 ) -> Iterator[tuple[Values, ComplexPoints, int, float]]:
     """Pixels, contours (1, 64), the stage and the visible share. Non-lips get a made-up contour."""
     views = MouthViews(bank, rng, *_VIEW, span=_VIEW[0] / patches.MOUTH_SIZE)

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from lipcore.locate import layout
+from lipcore.models import face_layout as layout
 from lipcore.training import convnet, mouths, scenes
 from lipcore.training.banks import Bank
 from lipcore.training.convnet import Conv, ConvNet

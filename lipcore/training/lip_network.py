@@ -11,7 +11,7 @@ from torch.nn import functional
 from lipcore import contours
 from lipcore.contours import BOTTOM, LOWER, TOP, UPPER
 from lipcore.files import Arrays
-from lipcore.observe import layout
+from lipcore.models import lip_layout as layout
 from lipcore.training import convnet
 from lipcore.training.banks import Bank
 from lipcore.training.convnet import Conv, ConvNet

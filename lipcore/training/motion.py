@@ -11,14 +11,15 @@ from sklearn.linear_model import Ridge
 
 from lipcore import measures, models, progress
 from lipcore.files import Arrays
-from lipcore.filter.mixed import Dynamics, Evidence, MixedMotion
+from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
 from lipcore.locate import rigid
 from lipcore.media import photos
 from lipcore.models import dbn as dbn_model
-from lipcore.models.dbn import DbnModel, Values
-from lipcore.observe import dbn, shapes
-from lipcore.observe.shapes import POSE
+from lipcore.models import shapes
+from lipcore.models.dbn import DbnModel, Dynamics, Values
+from lipcore.models.shapes import POSE
+from lipcore.observe import dbn
 from lipcore.settings import DbnSettings
 from lipcore.training import datasets, labels, mouths
 from lipcore.windows import as_complex

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lipcore.contours import LOWER, MIRRORED, UPPER, Points
 from lipcore.kernels import _native
-from lipcore.observe import layout
+from lipcore.models import lip_layout as layout
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader, Pixels
@@ -44,8 +44,16 @@ class MouthViews:
         rng = self._rng
         rgb, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
         visible = float(np.isfinite(lips[0, 0, 0]))
-        if visible and rng.random() < 0.12:
-            rgb = self._paint(rgb, lips * self._pixels_per_axis + self._middle)
+        if visible and (kind := rng.random()) < 0.22:
+            outer, inner = (
+                _native.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
+                for contour in lips * self._pixels_per_axis + self._middle
+            )
+            rgb = (self._paint if kind < 0.1 else self._infrared)(
+                rgb, (outer - inner).clip(0, 1), inner.clip(0, 1)
+            )
+        elif not visible and rng.random() < 0.12:
+            rgb = self._infrared(rgb, *np.zeros((2, *rgb.shape[:2]), np.float32))
         if visible and rng.random() < 0.18 and len(self._textures):
             at = lips[0] * self._pixels_per_axis + self._middle
             center = at.mean(axis=0) + rng.normal(0, 0.3 * self._pixels_per_axis, 2)
@@ -56,15 +64,30 @@ class MouthViews:
             visible = 1 - float(cover[y, x].mean())
         return self._degrader.camera(rgb), lips, visible
 
-    def _paint(self, rgb: Pixels, lips: Points) -> Pixels:
-        """Tint the lips. Unlike a labeller's guess, the edge that this makes is exactly the
-        label."""
-        rng, (height, width) = self._rng, rgb.shape[:2]
-        outer, inner = (_native.fill(contour, width, height) for contour in lips)
-        alpha = (outer - inner).clip(0, 1).astype(np.float32)
+    def _paint(self, rgb: Pixels, on_lips: Pixels, _: Pixels) -> Pixels:
+        """Tint the lips. Unlike a labeller's guess, the edge that this makes is the label."""
+        rng = self._rng
         green = rng.uniform(0.4, 0.95)
         tint = np.diag([rng.uniform(green, 1.15), green, green * rng.uniform(0.9, 1.2)])
-        return cv2.blendLinear(cv2.transform(rgb, tint), rgb, alpha, 1 - alpha)
+        return cv2.blendLinear(cv2.transform(rgb, tint), rgb, on_lips, 1 - on_lips)
+
+    def _infrared(self, rgb: Pixels, on_lips: Pixels, in_opening: Pixels) -> Pixels:
+        """As a lab's camera with its own lamp sees it: lips as pale as skin, and no deep shadow."""
+        rng = self._rng
+        beyond_red = rng.uniform(0, 0.5)
+        gray = cv2.transform(
+            rgb.astype(np.float32), np.array([[1 + beyond_red, -beyond_red, 0]])
+        ).clip(1)
+        level = float(gray.mean())
+        gray *= 1 + rng.uniform(0, 0.25) * cv2.GaussianBlur(on_lips, (5, 5), 0)
+        lit = rng.uniform(0.4, 0.95) * level - gray
+        gray += (
+            cv2.GaussianBlur(in_opening, (3, 3), 0)
+            * rng.uniform(0, 0.8)
+            * np.maximum(lit, lit * rng.random())
+        )
+        gray = 130 * (gray / level) ** rng.uniform(0.4, 1)
+        return cv2.cvtColor(gray.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
 
     def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, NDArray[Any]]:
         rng = self._rng

@@ -97,7 +97,7 @@ class Recipe:
 
     def lips(self, rng: np.random.Generator) -> None:
         network = lip_network.new_network(lip_network.LAYERS)
-        lip_network.train(network, self._relabelled(), self._steps(110_000), rng)
+        lip_network.train(network, self._relabelled(), self._steps(92_000), rng)
         self._keep("lips", network.arrays())
 
     def network(self, rng: np.random.Generator) -> None:
@@ -128,6 +128,7 @@ class Recipe:
         arrays |= dbn.train_coarse(self._bank("scenes"), views, steps // 2, rng, self._pretrain)
         arrays |= dbn.train_observers(bank, arrays, views, steps, rng, self._pretrain)
         arrays |= motion.train(self._data, self._sets, arrays, rng)
+        arrays |= dbn.harden(bank, arrays, views, steps, rng)
         models.save(
             "dbn", self._output / ("dbn.npz" if self._pretrain else "dbn-unpretrained.npz"), arrays
         )

@@ -147,3 +147,9 @@ def test_dask_outlives_a_worker(cli, corpus):
     assert manifest(corpus) == dict.fromkeys(names, ("ok", "1.0"))
     assert cli("track", "in/a/1.mp4", "-o", "local.csv")[0] == 0
     assert (corpus / "out/a/1.csv").read_text() == (corpus / "local.csv").read_text()
+
+
+@pytest.mark.parametrize("inputs", [["in"], ["in/**/*.mp4"], ["clip.mp4", "in/a/1.mp4"]])
+def test_many_inputs_do_not_fit_in_one_file(cli, corpus, inputs):
+    status, _, message = cli("track", *inputs, "-o", "lips.csv")
+    assert (status, "folder" in message, (corpus / "lips.csv").exists()) == (1, True, False)

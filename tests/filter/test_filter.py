@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from lipcore.filter import switching
-from lipcore.filter.mixed import Dynamics, Evidence, MixedMotion
+from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
 from lipcore.filter.switching import Measurement, SwitchingMotion
+from lipcore.models.dbn import Dynamics
 
 
 @pytest.mark.parametrize("alpha", [None, 0, 0.5, 1])

@@ -222,3 +222,13 @@ def test_bad_options_are_named(keywords):
 def test_too_many_particles_are_refused():
     with pytest.raises(ValueError, match="particles"):
         lipcore.DbnSettings(particles=10**9)
+
+
+@pytest.mark.parametrize("speed", [7, 13])
+def test_one_face_means_one_person_even_when_another_passes_in_front(speed):
+    tracker, him = lipcore.Tracker(), pasted(background(900, 360), other_person(), 340, 40)
+    (first,) = tracker.update(him)
+    for left in range(0, 680, speed):
+        found = tracker.update(pasted(him, samples.face()[:, 50:270], left, 0))
+        assert all(distance(lips.outer, first.outer) < 25 for lips in found)
+    assert [lips.track_id for lips in found] == [0]

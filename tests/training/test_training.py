@@ -35,7 +35,7 @@ def test_the_color_method_trains_the_same_from_the_same_seed(cli, labelled, tmp_
     for name in ("a.npz", "b.npz"):
         status, out, _ = cli("train", labelled, "-o", tmp_path / name, "--method", "color")
         assert status == 0
-    assert json.loads(out)["after"]["hammoude"] < 0.4
+    assert json.loads(out)["after"]["recall"] > 0.5
     np.testing.assert_equal(
         models.read("color", tmp_path / "a.npz"), models.read("color", tmp_path / "b.npz")
     )
@@ -92,8 +92,9 @@ def test_a_pretrained_network_learns_xor():
     rng = np.random.default_rng(0)
     data = rng.standard_normal((2000, 2), np.float32)
     labels = np.eye(2, dtype=np.float32)[(data.prod(axis=1) > 0).astype(int)]
-    network = belief.random_network((2, 16, 8, 2), rng)
-    belief.pretrain(network, data, 50, rng)
+    data = data @ rng.standard_normal((2, 24), np.float32)
+    network = belief.random_network((24, 16, 8, 2), rng)
+    belief.pretrain(network, data, 300, rng)
     belief.fine_tune(network, data, labels, True, 1500, 0.03, rng)
     assert (network(data).argmax(axis=1) == labels.argmax(axis=1)).mean() > 0.95
 

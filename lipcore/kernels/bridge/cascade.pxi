@@ -8,7 +8,7 @@ cdef extern from "cascade.h" nogil:
         const int32_t *stage_ends
         const float *stage_floors
         int stages
-    int hot_scan "hot->scan"(const lc_cascade *, const uint8_t *, int width, int height, uint8_t *passed)
+    int hot_scan "hot->scan"(const lc_cascade *, const uint8_t *, int, int, uint8_t *)
 
 
 cdef class Cascade:
@@ -32,17 +32,20 @@ cdef class Cascade:
         ):
             raise ValueError("the cascade's features and stages do not fit each other")
         self.arrays = corners, votes, ends, floors
-        self.cascade = lc_cascade(&corners[0, 0, 0], &votes[0, 0], &ends[0], &floors[0], ends.shape[0])
+        self.cascade = lc_cascade(
+            &corners[0, 0, 0], &votes[0, 0], &ends[0], &floors[0], ends.shape[0]
+        )
 
     def scan(self, const uint8_t[:, ::1] gray):
         """Whether the window with each top left corner passes."""
         cdef int allocated
-        if not LC_WINDOW <= min(gray.shape[0], gray.shape[1]) <= max(gray.shape[0], gray.shape[1]) < 1 << 30:
+        cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1]
+        if not LC_WINDOW <= min(height, width) <= max(height, width) < 1 << 30:
             raise ValueError("the picture is smaller than the cascade's window")
-        result = np.zeros((gray.shape[0] - LC_WINDOW + 1, gray.shape[1] - LC_WINDOW + 1), np.uint8)
+        result = np.zeros((height - LC_WINDOW + 1, width - LC_WINDOW + 1), np.uint8)
         cdef uint8_t[:, ::1] passed = result
         with nogil:
-            allocated = hot_scan(&self.cascade, &gray[0, 0], gray.shape[1], gray.shape[0], &passed[0, 0])
+            allocated = hot_scan(&self.cascade, &gray[0, 0], width, height, &passed[0, 0])
         if not allocated:
             raise MemoryError
         return result.view(bool)

@@ -28,7 +28,7 @@ def level_set(
     """Evolve ``start``. A field with one row is the same on every row."""
     cdef lc_status status
     if not (0 <= curvature < 1e30 and duration >= 0):
-        raise ValueError("curvature and duration must not be negative or NaN, nor curvature infinite")
+        raise ValueError("curvature must be finite, and neither it nor duration negative")
     if max(start.shape[0], start.shape[1]) > 1 << 30:
         raise ValueError("phi may have at most 2**30 rows and columns")
     result = np.empty((start.shape[0], start.shape[1]), np.float32)
@@ -36,7 +36,8 @@ def level_set(
         return result
     cdef float[:, ::1] phi = result
     cdef lc_flow flow = lc_flow(
-        phi.shape[1], phi.shape[0], as_field(speed, start), as_field(stopping, start), curvature, duration
+        phi.shape[1], phi.shape[0], as_field(speed, start), as_field(stopping, start),
+        curvature, duration
     )
     with nogil:
         status = hot_level_set(&flow, &start[0, 0], &phi[0, 0])

@@ -11,7 +11,9 @@ cdef extern from "convolve.h" nogil:
         int rows, columns, stride, pad, rectify
     ptrdiff_t lc_row_stride(const lc_map *)
     float *lc_pixel(const lc_map *, int x, int y)
-    void hot_convolve "hot->convolve"(const lc_layer *, const lc_map *, const lc_map *, const lc_map *)
+    void hot_convolve "hot->convolve"(
+        const lc_layer *, const lc_map *, const lc_map *, const lc_map *
+    )
 
 cdef enum:
     MAX_LAYERS = 64
@@ -40,7 +42,7 @@ cdef class Network:
 
     Map 0 is the window, and layer i makes map i + 1. A layer is ``(weights, bias, source, skip,
     stride, pad, rectify)``: weights are (outputs, rows, columns, inputs), ``source`` is the map
-    that they apply to and ``skip`` a map to add, or -1. A dense layer is a kernel of the map's size.
+    that they apply to and ``skip`` a map to add, or -1. A dense layer's kernel covers its map.
     """
 
     cdef lc_layer layers[MAX_LAYERS]

@@ -39,7 +39,8 @@ cdef class Picture:
             self.held += 1
             if not (
                 view.format[0] == b"B"
-                and (view.ndim == 2 or view.ndim == 3 and view.shape[2] == 3 and view.strides[2] == 1)
+                and view.ndim in (2, 3)
+                and (view.ndim == 2 or view.shape[2] == 3 and view.strides[2] == 1)
                 and view.strides[1] == (3 if view.ndim == 3 else 1)
                 and view.shape[0] >= 2
                 and view.shape[1] >= 2
@@ -47,7 +48,8 @@ cdef class Picture:
             ):
                 raise ValueError("a plane is uint8 with adjacent columns, from 2x2 up to 1 GiB")
             plane.data, plane.row_stride = <const uint8_t *>view.buf, view.strides[0]
-            plane.height, plane.width, plane.channels = view.shape[0], view.shape[1], view.strides[1]
+            plane.height, plane.width = view.shape[0], view.shape[1]
+            plane.channels = view.strides[1]
             plane.from_picture = from_picture
             channels += plane.channels
         if channels > 3:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.contours import LEFT, POINTS, RIGHT
-from lipcore.observe import shapes
-from lipcore.observe.shapes import Thetas
-from lipcore.refine.region import values_at
+from lipcore.media.region import values_at
+from lipcore.models import shapes
+from lipcore.models.shapes import Thetas
 from lipcore.windows import ComplexPoints, as_points
 
 Values = NDArray[Any]

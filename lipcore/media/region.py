@@ -41,23 +41,6 @@ class Region:
             [[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]]
         )
 
-    def ellipse(self, axes: tuple[float, float], drop: float) -> NDArray[Any]:
-        """A field that is below 1 inside an ellipse. Its half ``axes`` and the ``drop`` of its
-        center below the corners are in mouth widths."""
-        y, x = (
-            (np.arange(side, dtype=np.float32) - (side - 1) / 2) / self.size
-            for side in self.pixels.shape[:2]
-        )
-        return np.sqrt((x / axes[0]) ** 2 + ((y[:, None] - drop) / axes[1]) ** 2)
-
-    def on_ellipse(
-        self, field: NDArray[Any], axes: tuple[float, float], drop: float, count: int
-    ) -> NDArray[Any]:
-        """A field's values at points all around such an ellipse."""
-        angles = np.arange(count) * 2 * np.pi / count
-        points = np.c_[axes[0] * np.cos(angles), axes[1] * np.sin(angles) + drop] * self.size
-        return values_at(field, points + (np.array(field.shape[::-1]) - 1) / 2)
-
 
 def values_at(field: NDArray[Any], points: Points) -> NDArray[Any]:
     """A float32 field's interpolated values at (..., 2) points."""
