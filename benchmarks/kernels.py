@@ -1,5 +1,6 @@
 """The kernels beside scikit-learn, SimpleITK and ``particles``. Run under ``taskset -c 0``."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +34,12 @@ def gmm(data: Path) -> None:
     harness.table(("", "lipcore", "scikit-learn", "ratio"), [_row("GMM field", *times)])
 
 
+def _overlap(one: np.ndarray, other: np.ndarray) -> float:
+    return (one & other).sum() / (one | other).sum()
+
+
 def level_set(data: Path) -> None:
-    """Milliseconds to grow a circle onto an ellipse. The peer gets the fewest steps that arrive."""
+    """Milliseconds to grow a circle onto an ellipse. Both stop at 99% overlap with the end."""
     import SimpleITK as itk
 
     harness.require_cores(1)
@@ -58,15 +63,20 @@ def level_set(data: Path) -> None:
         for steps in range(50, 500, 10):
             peer.SetNumberOfIterations(steps)
             theirs = itk.GetArrayFromImage(peer.Execute(*images)) < 0
-            if (overlap := (ours & theirs).sum() / (ours | theirs).sum()) > 0.99:
+            if _overlap(ours, theirs) > 0.99:
                 break
+        flow = partial(kernels.evolve_level_set, start, speed, curvature=0.5)
+        duration = next(t for t in range(20, 200) if _overlap(flow(duration=t) < 0, ours) > 0.99)
         times = harness.milliseconds(
-            lambda start=start, speed=speed: kernels.evolve_level_set(start, speed, curvature=0.5),
+            partial(flow, duration=duration),
             lambda peer=peer, images=images: peer.Execute(*images),
+            flow,
             rounds=11,
         )
-        rows.append((*_row(f"{width} x {height}", *times), steps, float(overlap)))
-    harness.table(("grid", "lipcore", "SimpleITK", "ratio", "its steps", "overlap"), rows)
+        rows.append((*_row(f"{width} x {height}", *times[:2]), steps, times[2]))
+    harness.table(
+        ("grid", "lipcore", "SimpleITK", "ratio", "its steps", "lipcore, until it rests"), rows
+    )
 
 
 def resampling(data: Path) -> None:

@@ -8,11 +8,12 @@
 /* The name under which this compilation defines a kernel, such as lc_sample_avx2. */
 #define LC_KERNEL(name) LC_PASTE(name, LC_ISA)
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define LC_INLINE static inline __attribute__((always_inline))
 #define LC_UNROLL _Pragma("GCC unroll 16")
-#define LC_KEEP_LOOP _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes  \
-                                              */
+#define LC_KEEP_LOOP                                                                               \
+    _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes                   \
+                             */
 #define LC_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define LC_PREFETCH(address) ((void)(address))
@@ -22,7 +23,7 @@
 #endif
 
 /* lc_vector: as many floats as one register holds, at any alignment. */
-#if !defined(__GNUC__)
+#if !defined(__GNUC__) && !defined(__clang__)
 #define LC_LANES 1
 typedef float lc_vector;
 #else

@@ -1,6 +1,6 @@
 /* The band is a list of small tiles, so that every loop runs over whole vectors.
  *
- * Work goes in cycles: a few upwind steps that move the front about a pixel, a re-initialization
+ * Work goes in cycles: a few upwind steps that move the front over a pixel, a re-initialization
  * to a signed distance, a test for rest, and a new list of tiles. */
 #include "level_set.h"
 
@@ -393,7 +393,7 @@ static lc_status evolve(band *b)
             break;
         const double stable = 1 / (1.6 * push + 2.2 * bend);
 
-        for (double cycle = fmin(left, 1 / (push + bend / 32)); cycle > 0 && distortion < 1;) {
+        for (double cycle = fmin(left, 1.4 / (push + bend / 32)); cycle > 0 && distortion < 1.4f;) {
             const double dt = cycle < 1.01 * stable ? cycle : stable;
             distortion += advance(b, (float)dt);
             cycle -= dt, left -= dt;

@@ -80,7 +80,6 @@ def save_arrays(
 def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Arrays:
     """Read what ``save_arrays`` wrote. Nothing is unpickled."""
     path = existing(path)
-    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OverflowError)
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -90,7 +89,7 @@ def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Array
                     name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
                     for name in archive.namelist()
                 }
-        except (*damage, ValueError, OSError) as error:
+        except Exception as error:  # zipfile and NumPy raise a dozen kinds on a damaged file
             raise InputError(f"{path}: not a readable lipcore {kind} ({error})") from None
     found_kind, found_version = (str(arrays.pop(key, "unknown")) for key in ("kind", "version"))
     if found_kind != kind:

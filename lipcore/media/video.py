@@ -16,6 +16,7 @@ from lipcore.errors import BrokenVideoError, InputError
 from lipcore.files import StrPath, existing
 from lipcore.kernels._native import Picture
 from lipcore.media import frames, photos, pictures
+from lipcore.media.integrity import Ledger
 
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
@@ -26,7 +27,6 @@ _CONTAINERS = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,mxf,dv,rm,nut,ivf,obu,h264,hevc,m4v,"
     "mjpeg,yuv4mpegpipe,gif,apng"
 )
-_MISSING_SECONDS = 0.5  # declared durations are this loose in sound files
 
 
 class Frame(NamedTuple):
@@ -124,16 +124,13 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
 
 
 def _decode(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    """FFmpeg takes a file that was cut short for a finished one, so count what it promised."""
-    packets, end, started = 0, 0.0, False
+    ledger, started = Ledger(path, container, stream), False
     for packet in container.demux():
-        if packet.pts is not None and packet.time_base:
-            end = max(end, float(packet.time_base) * (packet.pts + (packet.duration or 0)))
-        if packet.stream is not stream:
-            continue
-        packets += packet.size > 0
         try:
-            if packet.is_corrupt and started:
+            ledger.note(packet)
+            if packet.stream is not stream:
+                continue
+            if packet.is_corrupt:
                 raise EOFError("a damaged packet")
             decoded = stream.decode(packet)
         except (av.InvalidDataError, EOFError):
@@ -144,25 +141,7 @@ def _decode(path: Path, container: InputContainer, stream: VideoStream) -> Itera
             raise
         started = started or bool(decoded)
         yield from decoded
-    kind, listed = container.format.name.split(",")[0], len(stream.index_entries)
-    rate, promised = stream.average_rate or 25, (container.duration or 0) / av.time_base
-    if (
-        (kind == "mov" and packets < listed)
-        or (kind == "avi" and packets < stream.frames and end * rate < stream.frames - 1.5)
-        or (kind == "matroska" and _matroska_size(path) > path.stat().st_size)
-        or (kind in ("flv", "asf", "mxf") and promised - end > _MISSING_SECONDS + 2 / rate)
-    ):
-        raise EOFError("the file is cut short")
-
-
-def _matroska_size(path: Path) -> int:
-    """The size that the Segment element declares, or 0 in a live recording, which declares none."""
-    with path.open("rb") as file:
-        before, _, rest = file.read(4096).partition(b"\x18\x53\x80\x67")
-    length = 9 - rest[0].bit_length() if rest else 0
-    unknown = (1 << 7 * length) - 1
-    size = int.from_bytes(rest[:length]) & unknown
-    return 0 if size == unknown else len(before) + 4 + length + size
+    ledger.close()
 
 
 def _read_folder(folder: Path, fps: float) -> Iterator[Frame]:

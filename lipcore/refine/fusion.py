@@ -2,7 +2,6 @@
 and held near them."""
 
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 from lipcore import contours, kernels
 from lipcore.contours import POINTS, Points
 from lipcore.kernels._native import Picture
-from lipcore.lips import Lips, Matte
+from lipcore.lips import Lips
 from lipcore.media.region import Region, values_at
 from lipcore.models import spaces
 from lipcore.models.mixture import Mixture
-from lipcore.refine import fields
+from lipcore.refine import fields, matte
 from lipcore.refine.fields import Field
 from lipcore.settings import FusedSettings
 from lipcore.windows import as_complex, mouth_window
@@ -30,7 +29,6 @@ _RELEVANCE = 2.0
 _SCORE_LIMIT = 3.0
 _CURVATURE = 2.0
 _DURATION = 8.0
-_LEAST_SPREAD = np.array([0.08, 0.03, 0.03], np.float32)
 _ALONG_NORMAL = np.linspace(-7, 7, 15, dtype=np.float32)
 
 
@@ -87,7 +85,7 @@ def refine(
         points, lips.stage == "closed", lips.shape, lips.confidence, lips.face
     )
     to_outer, to_inner = (_distance(contour, features.shape[:2]) for contour in (outer, inner))
-    return replace(result, matte=_matte(region, features, on_lips, to_outer, to_inner))
+    return replace(result, matte=matte.find(region, features, on_lips, to_outer, to_inner))
 
 
 def _distance(contour: Points, shape: tuple[int, ...]) -> Field:
@@ -123,45 +121,3 @@ def _follow(
     # At the corners shadow, not color, makes the edge.
     trust = np.minimum(np.abs(np.sin(np.arange(POINTS) * 2 * np.pi / POINTS)) * 1.5, 1)
     return contour + normals * (shifts * trust * settings.trust)[:, None]
-
-
-def _matte(
-    region: Region, features: Field, on_lips: NDArray[np.bool_], to_outer: Field, to_inner: Field
-) -> Matte | None:
-    """Cut out what has not the lips' color and reaches them from outside or from the opening.
-
-    A highlight has not their color either, but lies within the lip. Medians describe the lips,
-    because a mixture adapted to them has also learned whatever covers them.
-    """
-    colors, skin = features[on_lips], features[(to_outer > _MARGIN) & (to_outer < _RING)]
-    center = np.median(colors, axis=0)
-    spread = 1.5 * np.median(np.abs(colors - center), axis=0) + _LEAST_SPREAD
-    brightness, redness, yellowness = np.moveaxis((features - center) / spread, -1, 0)
-    # Lips have deep shadows and redder patches of their own.
-    brightness, redness = np.maximum(brightness, brightness / 2), np.minimum(redness, redness / 2)
-    strangeness = np.sqrt(brightness**2 + redness**2 + yellowness**2)
-    foreign = cv2.morphologyEx((strangeness > 3.2).view(np.uint8), cv2.MORPH_OPEN, _disk(5))
-
-    # A finger has the skin's color. So has a lip's faded edge, but that is thin.
-    paler = center[1] - np.median(skin[:, 1]) if len(skin) else 0
-    if paler > 1.2 * spread[1]:
-        like_skin = (features[..., 1] < center[1] - 0.65 * paler) & (to_outer < _MARGIN)
-        thick = cv2.morphologyEx(like_skin.view(np.uint8), cv2.MORPH_OPEN, _disk(11))
-        foreign = cv2.bitwise_or(foreign, thick)
-        strangeness[like_skin & cv2.dilate(thick, _disk(11)).view(bool)] = np.inf
-
-    count, pieces = cv2.connectedComponents(foreign)
-    reaches = np.bincount(pieces[(to_outer > 0) | (to_inner < -_MARGIN)], minlength=count) > 0
-    reaches[0] = False
-    intrudes = reaches[pieces.astype(np.intp)]
-    # Along the contours every pixel is a mixture. Only what comes deeper than that is cut, and then
-    # by one more pixel, so that interpolation leaves exactly 0 on it.
-    deep = intrudes & (to_outer < -_MARGIN) & (to_inner > _MARGIN)
-    cut = cv2.dilate(deep.view(np.uint8), _disk(11)) & (strangeness > 3.2)
-    teeth = intrudes & (to_inner < _MARGIN) & (brightness > 3.2) & (to_outer < -_MARGIN)
-    gone = cv2.dilate(cut, _disk(3)).view(bool) | teeth
-    return Matte(~gone * np.uint8(255), region.matrix()) if gone.any() else None
-
-
-def _disk(side: int) -> NDArray[Any]:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))

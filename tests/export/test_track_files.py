@@ -139,6 +139,13 @@ def test_a_damaged_file_is_refused_or_whole(tmp_path):
     assert refused > 300
 
 
+def test_a_garbled_header_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive:
+        archive.writestr("kind.npy", b"\x93NUMPY\x01\x00\x03\x00{(\n")
+    with pytest.raises(lipcore.InputError, match="not a readable"):
+        Track.load(tmp_path / "a.npz")
+
+
 def test_an_oversized_model_is_refused_unread(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("weights.npy", bytes(257 * 2**20))

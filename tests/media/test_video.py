@@ -152,6 +152,25 @@ def test_a_cut_off_video_is_never_complete(tmp_path, name, kept):
     assert 120 * kept - 30 < partial.found.sum() < 120
 
 
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", "libx264"),
+        ("a.mkv", "libx264"),
+        ("a.webm", "libvpx"),
+        ("a.ts", "libx264"),
+        ("a.flv", "libx264"),
+    ],
+)
+def test_a_hole_in_the_middle_is_a_break(tmp_path, name, codec):
+    path = write_video(tmp_path / name, samples.carphone_frames()[:60], codec)
+    good = path.read_bytes()
+    path.write_bytes(good[: len(good) // 2] + bytes(30_000) + good[len(good) // 2 + 30_000 :])
+    with pytest.raises(lipcore.BrokenVideoError) as caught:
+        lipcore.track(path)
+    assert 20 < len(caught.value.partial) < 40
+
+
 def test_a_playlist_opens_nothing(tmp_path):
     write_video(tmp_path / "secret.ts", FRAMES)
     with socket.create_server(("127.0.0.1", 0)) as server:

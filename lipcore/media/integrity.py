@@ -1,0 +1,61 @@
+"""Whether all of a video file was read. FFmpeg takes a cut for the end, and skips over damage."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+_LOOSE_SECONDS = 0.5  # declared durations are this far off in undamaged files
+_FRAMING_BYTES = 1024  # more than lies between two packets
+
+
+class Ledger:
+    """Notes each packet, and raises ``EOFError`` where some are missing."""
+
+    def __init__(self, path: Path, container: InputContainer, stream: VideoStream) -> None:
+        self._path, self._container, self._stream = path, container, stream
+        self._kind = container.format.name.split(",")[0]
+        self._interval = 1 / float(stream.guessed_rate or 25)
+        self._video_packets, self._end_time, self._end_byte = 0, 0.0, 0
+
+    def note(self, packet: av.Packet) -> None:
+        """Call this for the packets of all streams."""
+        self._video_packets += packet.size > 0 and packet.stream is self._stream
+        if packet.pts is None or not packet.time_base:
+            return
+        tick = float(packet.time_base)
+        if packet.pos and self._kind in ("matroska", "flv"):
+            # Either alone is innocent: frame rates vary, and an alpha plane lies between packets.
+            skipped = self._end_byte and packet.pos - self._end_byte > _FRAMING_BYTES
+            late = packet.pts * tick - self._end_time > self._interval / 2
+            if skipped and late and "alpha_mode" not in map(str.lower, self._stream.metadata):
+                raise EOFError("a part of the file is damaged")
+            self._end_byte = max(self._end_byte, packet.pos) + packet.size
+        self._end_time = max(self._end_time, (packet.pts + (packet.duration or 0)) * tick)
+
+    def close(self) -> None:
+        """Call this after the last packet."""
+        stream, size = self._stream, self._path.stat().st_size
+        missing = (self._container.duration or 0) / av.time_base - self._end_time
+        ends_early = missing > _LOOSE_SECONDS + 2 * self._interval
+        if self._kind == "mov":
+            cut = self._video_packets < len(stream.index_entries)
+        elif self._kind == "avi":  # it counts repeated frames, which have no packet
+            cut = max(self._video_packets, self._end_time / self._interval) < stream.frames - 1.5
+        elif self._kind == "matroska":  # its last frame may be held for long
+            unread = size - self._end_byte > _FRAMING_BYTES + size / 100
+            cut = self._matroska_size() > size or (ends_early and unread)
+        else:
+            cut = ends_early and self._kind in ("flv", "asf", "mxf")
+        if cut:
+            raise EOFError("the file is cut short or damaged")
+
+    def _matroska_size(self) -> int:
+        """The size that the Segment element declares; 0 in a live recording, which has none."""
+        with self._path.open("rb") as file:
+            before, _, rest = file.read(4096).partition(b"\x18\x53\x80\x67")
+        length = 9 - rest[0].bit_length() if rest else 0
+        unknown = (1 << 7 * length) - 1
+        size = int.from_bytes(rest[:length]) & unknown
+        return 0 if size == unknown else len(before) + 4 + length + size
