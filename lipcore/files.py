@@ -89,9 +89,11 @@ def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Array
                     name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
                     for name in archive.namelist()
                 }
+            found_kind, found_version = (
+                str(arrays.pop(key, "unknown")) for key in ("kind", "version")
+            )
         except Exception as error:  # zipfile and NumPy raise a dozen kinds on a damaged file
             raise InputError(f"{path}: not a readable lipcore {kind} ({error})") from None
-    found_kind, found_version = (str(arrays.pop(key, "unknown")) for key in ("kind", "version"))
     if found_kind != kind:
         raise InputError(f"{path}: expected a lipcore {kind}, but its kind is {found_kind!r}")
     if found_version != str(version):

@@ -181,9 +181,9 @@ def _read_labelme(path: Path, shape: tuple[int, int]) -> Iterator[dict[str, Poin
 
 
 def _read_mask(path: Path, picture: Path, scheme: Scheme | None) -> Iterator[Example]:
-    values = photos.label_values(path)
-    if values.shape != photos.upright_shape(picture):
+    if photos.upright_shape(path) != photos.upright_shape(picture):
         raise ValueError("the mask's size is not the picture's")
+    values = photos.label_values(path)
     if scheme:
         masks = {part: values == number for part, number in SCHEMES[scheme].items()}
         lips = masks["upper"] | masks["lower"]
