@@ -73,8 +73,11 @@ def save_arrays(
     path: StrPath, kind: str, version: int, arrays: Mapping[str, Any], compress: bool = True
 ) -> None:
     """Write an ``.npz`` file that says what it holds and in which version of the format."""
-    with replacing(path) as partial, partial.open("wb") as file:
-        (np.savez_compressed if compress else np.savez)(file, kind=kind, version=version, **arrays)
+    compression = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w", compression) as archive:
+        for name, array in {"kind": kind, "version": version, **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Arrays:

@@ -105,12 +105,13 @@ def write_video(
     """``sound`` is when a 2 s track starts whose only content is a click 0.5 s in."""
     with av.open(str(path), "w", **options) as file:
         stream = file.add_stream(codec, 25)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate = pix_fmt, 3_000_000
+        encoder = stream.codec_context
+        encoder.height, encoder.width = frames[0].shape[:2]
+        encoder.pix_fmt, encoder.bit_rate = pix_fmt, 3_000_000
         if times is not None:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         if codec == "libx265":
-            stream.options = {"x265-params": "log-level=none", "preset": "ultrafast"}
+            encoder.options = {"x265-params": "log-level=none", "preset": "ultrafast"}
         if prepare:
             prepare(stream)
         if sound is not None:

@@ -39,8 +39,9 @@ def write(
     ):
         options = {"crf": str(quality), "preset": "veryfast"}
         stream = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        stream.codec_context.time_base, stream.codec_context.colorspace = _TICK, _BT601
-        stream.thread_type, stream.codec_context.thread_count = "AUTO", video.threads()
+        encoder = stream.codec_context
+        encoder.time_base, encoder.colorspace = _TICK, _BT601
+        encoder.thread_type, encoder.thread_count = "AUTO", video.threads()
         voice = file.add_stream("aac", _AUDIO_RATE) if sound and audio.has_audio(sound) else None
         tick, written = -1, 0
         for pixels, time in frames:
@@ -48,7 +49,7 @@ def write(
                 padding = [(0, side % 2) for side in pixels.shape[:2]] + [(0, 0)]
                 pixels = np.pad(pixels, padding[: pixels.ndim], mode="edge")
             if tick < 0:
-                stream.height, stream.width = pixels.shape[:2]
+                encoder.height, encoder.width = pixels.shape[:2]
                 start = min(time, 0)
                 blocks = audio.read(sound, start, _AUDIO_RATE, 2) if sound else iter(())
             rgb = pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -26,6 +26,10 @@ SUFFIXES = frozenset(
 _CONTAINERS = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,mxf,dv,rm,nut,ivf,obu,h264,hevc,m4v,"
     "mjpeg,yuv4mpegpipe,gif,apng"
+)
+# Before version 19, PyAV refuses a file whose title is not UTF-8.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 
 
@@ -52,7 +56,7 @@ def open_container(path: Path) -> InputContainer:
     """Open a local file, and nothing that it may refer to."""
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     try:
-        return av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        return av.open(f"file:{path}", container_options=options, **_LENIENT_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, PermissionError):
             raise
@@ -85,17 +89,17 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
         ]
         if not moving or moving[0].codec_context is None:
             raise InputError(f"{path}: the file holds no video that can be decoded")
-        stream = moving[0]
-        pictures.check_size(stream.width or 1, stream.height or 1)
-        stream.codec_context.options = {"max_pixels": str(pictures.MAX_PIXELS)}
-        stream.thread_type, stream.codec_context.thread_count = "AUTO", threads()
+        stream, decoder = moving[0], moving[0].codec_context
+        pictures.check_size(decoder.width or 1, decoder.height or 1)
+        decoder.options = {"max_pixels": str(pictures.MAX_PIXELS)}
+        decoder.thread_type, decoder.thread_count = "AUTO", threads()
         interval, origin = 1 / float(stream.guessed_rate or fps), audio_start(container)
         # AVI stores no presentation times: with B-frames FFmpeg's guesses come out of order.
         in_order = container.format.name != "avi"
         count, time, first, shift = 0, 0.0, 0.0, -origin
         try:
             for frame in _decode(path, container, stream):
-                stamp = frame.pts if in_order or not stream.codec_context.has_b_frames else None
+                stamp = frame.pts if in_order or not decoder.has_b_frames else None
                 expected = time + interval if count else 0.0
                 previous = time
                 time = expected if stamp is None else frame.time + shift

@@ -75,7 +75,9 @@ def test_modes_under_a_misleading_name(tmp_path, mode, format, options):
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
 def test_16_bits(tmp_path, gray, suffix):
     pixels = cv2.cvtColor(samples.face(), cv2.COLOR_RGB2GRAY if gray else cv2.COLOR_RGB2BGR)
-    (path := tmp_path / f"a{suffix}").write_bytes(cv2.imencode(suffix, pixels * np.uint16(257))[1])
+    (path := tmp_path / f"a{suffix}").write_bytes(
+        cv2.imencode(suffix, pixels.astype(np.uint16) * 257)[1]
+    )
     assert_clean(path, gray, 1e-3)
 
 
@@ -95,8 +97,8 @@ def test_what_is_transparent_is_not_seen(tmp_path):
     "change",
     [
         lambda a: np.dstack([a, a[..., 0]]),
-        lambda a: a * np.uint16(257),
-        lambda a: a * np.uint16(16),
+        lambda a: a.astype(np.uint16) * 257,
+        lambda a: a.astype(np.uint16) * 16,
         lambda a: a.astype(">u2") << 8,
         lambda a: a.astype(np.int64),
         lambda a: a / 255,

@@ -89,9 +89,17 @@ def test_non_square_pixels(tmp_path):
     assert_clean(write_video(tmp_path / "a.mp4", squeezed, prepare=widen))
 
 
+def test_a_title_in_a_legacy_encoding(tmp_path):
+    path = write_video(
+        tmp_path / "a.mkv", FRAMES, prepare=lambda s: s.metadata.update(title="Jos?")
+    )
+    path.write_bytes(path.read_bytes().replace(b"Jos?", b"Jos\xe9", 1))
+    assert_clean(path)
+
+
 def test_interlaced(tmp_path):
     def interlace(stream):
-        stream.options = {"x264-params": "tff=1"}
+        stream.codec_context.options = {"x264-params": "tff=1"}
 
     assert_clean(write_video(tmp_path / "a.mp4", FRAMES, prepare=interlace))
 
@@ -112,7 +120,8 @@ def test_cover_art_is_passed_over(tmp_path):
     plain = write_video(tmp_path / "plain.mp4", FRAMES)
     with av.open(str(plain)) as source, av.open(str(tmp_path / "a.mp4"), "w") as file:
         cover = file.add_stream("mjpeg")
-        cover.width, cover.height, cover.pix_fmt = 64, 64, "yuvj420p"
+        encoder = cover.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 64, 64, "yuvj420p"
         cover.disposition = av.stream.Disposition.attached_pic.value
         stream = file.add_stream_from_template(source.streams.video[0])
         file.mux(cover.encode(av.VideoFrame(64, 64, "yuvj420p")) + cover.encode(None))
