@@ -1,6 +1,7 @@
 """Whether all of a video file was read. FFmpeg takes a cut for the end, and skips over damage."""
 
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -19,7 +20,7 @@ class Ledger:
         self._interval = 1 / float(stream.guessed_rate or 25)
         self._video_packets, self._end_time, self._end_byte = 0, 0.0, 0
 
-    def note(self, packet: av.Packet) -> None:
+    def note(self, packet: "av.Packet[Any]") -> None:
         """Call this for the packets of all streams."""
         self._video_packets += packet.size > 0 and packet.stream is self._stream
         if packet.pts is None or not packet.time_base:

@@ -11,7 +11,7 @@ from lipcore.kernels._native import Network, Picture
 from lipcore.models import lip_layout as layout
 from lipcore.windows import ComplexPoints, Window, mouth_window
 
-_OVERLAP_LOST_PER_ERROR = 3.6  # a contour's length in square roots of its area, roughly
+_OVERLAP_LOST_PER_ERROR = 6.5  # set so that confidence matches the overlap on held-out people
 _USUAL_LOG_ERROR = -3.7
 _MIRRORED = np.r_[MIRRORED, MIRRORED + POINTS]
 

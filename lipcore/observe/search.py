@@ -62,7 +62,7 @@ def faces(
         for face in sorted(found, key=lambda face: -abs(face.window.axis)):
             # A doubtful face needs clear lips.
             if sighting := on_face(
-                networks, picture, face, threshold + max(0, 8.5 - 1.7 * face.logit)
+                networks, picture, face, threshold + max(0, 7 - 1.5 * face.logit)
             ):
                 yield sighting
 

@@ -48,7 +48,7 @@ class Scene:
         for face in self._followed + before._followed:
             changed[self._region(face, 0.7)] = False
         area = min(abs(face.axis) for face in self._followed) ** 2
-        return np.count_nonzero(changed) * self._cell[0] * self._cell[1] > 0.3 * area
+        return int(np.count_nonzero(changed)) * self._cell[0] * self._cell[1] > 0.3 * area
 
     def _region(self, face: Window, reach: float) -> tuple[slice, slice]:
         center, half = face.center, reach * abs(face.axis)
