@@ -21,6 +21,7 @@ from lipcore.models import networks
 from lipcore.training import (
     cascade,
     color,
+    conventions,
     datasets,
     dbn,
     detector,
@@ -101,7 +102,8 @@ class Recipe:
         self._keep("lips", network.arrays())
 
     def network(self, rng: np.random.Generator) -> None:
-        arrays = self._kept("detector") | models.joined(lips=self._kept("lips"))
+        lips = conventions.centered(self._kept("lips"), self._data, self._sets)
+        arrays = self._kept("detector") | models.joined(lips=lips)
         models.save("network", self._output / "network.npz", arrays)
 
     def cascade(self, rng: np.random.Generator) -> None:
