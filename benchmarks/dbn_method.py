@@ -25,12 +25,11 @@ Shots = list[tuple[peers.Rgb, Truth]]
 
 def _filmed(chosen: list[Example], frames: int) -> Iterator[tuple[str, Shots]]:
     for seed, example in enumerate(chosen):
-        beard = ", facial hair" if sets.traits(example)[1] > sets.HAIRY else ""
-        yield f"{example.path.stem}{beard}", [shot[:2] for shot in film.film(example, frames, seed)]
+        yield example.path.stem, [shot[:2] for shot in film.film(example, frames, seed)]
 
 
 def _studio(data: Path) -> list[Example]:
-    """Twelve held-out people: the four with the most facial hair, and an even pick of the rest."""
+    """Twelve held-out people: the four darkest around the mouth, and an even pick of the rest."""
     people = sorted(
         sets.listed(sets.HELD_OUT[sets.STUDIO], data), key=lambda example: -sets.traits(example)[1]
     )

@@ -118,9 +118,9 @@ class ColorSettings:
 class DbnSettings:
     """Settings of ``method="dbn"``."""
 
-    particles: int = 128
+    particles: int = 64
     """L. More take sampling noise out of the contour."""
-    detections: int = 4
+    detections: int = 2
     """How many of the rigid detector's best frames get a contour."""
     alpha: float | None = None
     """The share of particles drawn at the detections. ``None`` follows eq. 15."""
@@ -133,7 +133,7 @@ class DbnSettings:
 
     def __post_init__(self) -> None:
         require(self, "particles", 1, MAX_PARTICLES)
-        require(self, "detections", 1, 16)
+        require(self, "detections", 1, 8)
         require(self, "find_probability", 0, 1)
         require(self, "keep_probability", 0, 1)
         if self.alpha is not None:

@@ -63,6 +63,11 @@ class Track:
         """Whether each row has lips."""
         return self.track_ids != NO_ID
 
+    @property
+    def share_found(self) -> float:
+        """The share of the frames that have lips."""
+        return len(np.unique(self.frames[self.found])) / max(len(np.unique(self.frames)), 1)
+
     @cached_property
     def measures(self) -> dict[str, NDArray[np.float64]]:
         """Each measure of ``Lips.measures`` for every row, in pixels; NaN without lips."""
@@ -205,7 +210,8 @@ class Track:
 
     def __repr__(self) -> str:
         frames = len(np.unique(self.frames))
-        share = len(np.unique(self.frames[self.found])) / max(frames, 1)
         span = f"{self.times[0]:.2f} to {self.times[-1]:.2f} s, " if frames else ""
         broken = "" if self.complete else ", incomplete"
-        return f"Track({frames} frames, {span}lips in {share:.0%}, ids={self.ids}{broken})"
+        return (
+            f"Track({frames} frames, {span}lips in {self.share_found:.0%}, ids={self.ids}{broken})"
+        )

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from lipcore import crops, segmentation
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.export import lips_files, overlay
@@ -131,4 +129,4 @@ def _tracked(
         write(error.partial, kept)
         raise BrokenVideoError(f"{error}; the frames before that are in {kept['output']}") from None
     write(track, outputs)
-    return float(np.mean(track.select().found))
+    return track.share_found

@@ -66,7 +66,7 @@ def save_video(
     """Write H.264 with the source's audio and timing. ``paint`` changes each frame in place."""
     from lipcore.media import encoding, video  # photos do without PyAV
 
-    times = track.select().times
+    times = np.unique(track.times)
     starts = np.searchsorted(track.frames, np.arange(len(times) + 1))
 
     def painted() -> Iterator[tuple[Rgb, float]]:

@@ -17,9 +17,8 @@ from lipcore.windows import Window
 SCALE_STEP = 1.25
 STRIDE = 2
 
-_LARGEST = 0.5  # mouth widths, as shares of the square root of the picture's area
 _MARGIN = 2
-_CANDIDATES = 12
+_CANDIDATES = 4
 _TAIL = 3  # the prior's degrees of freedom: a mouth in an odd place is unlikely, not impossible
 
 
@@ -76,8 +75,10 @@ def face_logit(model: DbnModel, picture: Picture, mouth: Window) -> float:
     return float(in_favor - against)
 
 
-def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[Window]:
-    """Likely mouths, the best first. ``smallest`` is a share of the square root of the area."""
+def candidates(
+    model: DbnModel, picture: Picture, smallest: float, largest: float
+) -> Iterator[Window]:
+    """Likely mouths, the best first. Their widths are shares of the square root of the area."""
     side = math.sqrt(picture.width * picture.height)
     finest = max(smallest * side, 10) * COARSE_SPAN / COARSE_SIDE
     size = tuple(
@@ -87,7 +88,7 @@ def candidates(model: DbnModel, picture: Picture, smallest: float) -> Iterator[W
         picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), size[0], size[1])
     )
     found = []
-    for level in range(math.ceil(math.log(_LARGEST / smallest, SCALE_STEP))):
+    for level in range(math.ceil(math.log(largest / smallest, SCALE_STEP) - 0.05)):
         columns, rows = (round(length / SCALE_STEP**level) for length in size)
         if min(columns, rows) + 2 * _MARGIN < COARSE_SIDE:
             break

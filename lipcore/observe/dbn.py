@@ -18,7 +18,8 @@ from lipcore.windows import ComplexPoints, Window, as_complex, as_points
 SEARCH = np.array([0.13, 0.12, 0.1, 0.09, 0.14])
 """How far the first batch of frames strays, in the units of ``shapes.moved``."""
 
-_BATCHES = (44, 1.0), (20, 0.4)  # each batch's size, and its share of SEARCH
+# Each batch's size and its share of SEARCH: for a quick search, and for a thorough one.
+_BATCHES = ((24, 0.9), (10, 0.4)), ((56, 1.0), (20, 0.4))
 _EXTENT = 2.2, 1.8
 
 
@@ -32,7 +33,9 @@ class Detections(NamedTuple):
     """(3,): p(K | S, I) over them."""
 
 
-def detect(model: DbnModel, picture: Picture, around: Thetas, count: int) -> Detections:
+def detect(
+    model: DbnModel, picture: Picture, around: Thetas, count: int, thorough: bool = False
+) -> Detections:
     """Search near one frame of shape (1, 5), and regress contours from the ``count`` best."""
     x, y, angle, log_width, log_height = around[0].tolist()
     size = max(log_width, log_height - 0.1)
@@ -54,7 +57,7 @@ def detect(model: DbnModel, picture: Picture, around: Thetas, count: int) -> Det
         ]
     )
 
-    for batch, reach in _BATCHES:
+    for batch, reach in _BATCHES[thorough]:
         thetas = shapes.moved(
             thetas[np.arange(batch) % len(thetas)], _steps(batch, count) * (SEARCH * reach)
         )

@@ -18,11 +18,8 @@ from lipcore.observe.dbn import Detections
 from lipcore.settings import DbnSettings
 from lipcore.windows import Window, mouth_window
 
-_SMALLEST = (
-    0.15,
-    0.08,
-    0.045,
-)  # the narrowest mouth for each effort, in square roots of the picture's area
+# The mouth widths that each effort adds, in square roots of the picture's area.
+_SIZES = (0.15, 0.5), (0.077, 0.15), (0.045, 0.077)
 _TO_FIND, _TO_KEEP = 3.5, -1.0  # see DbnFinder.evidence
 _LEAD = 0.7
 _ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
@@ -47,8 +44,8 @@ class DbnFinder:
                 [Window(self._hint.center, self._hint.axis * share) for share in (0.9, 0.6, 0.4)]
             )
         else:
-            anywhere = (
-                rigid.candidates(self.model, picture, _SMALLEST[effort - 1]) if effort else ()
+            anywhere = chain.from_iterable(
+                rigid.candidates(self.model, picture, *sizes) for sizes in _SIZES[:effort]
             )
             mouths = chain(map(detector.mouth_within, hints), anywhere)
         for center, axis in mouths:
@@ -56,7 +53,9 @@ class DbnFinder:
                 continue
             theta = rigid.upright(self.model, np.array([center]), abs(axis))
             for needed in (0.05, 0.2, self.settings.find_probability):  # each starts from the last
-                seen = dbn.detect(self.model, picture, theta, self.settings.detections)
+                seen = dbn.detect(
+                    self.model, picture, theta, self.settings.detections, thorough=True
+                )
                 theta = shapes.theta_of(seen.contours[:1])
                 if not is_lips(seen, picture, min(needed, self.settings.find_probability)):
                     break
@@ -99,9 +98,13 @@ class DbnFollower:
         model, settings = self._finder.model, self._finder.settings
         around = self._theta + _LEAD * self._velocity * min(elapsed, 0.1)
         seen = dbn.detect(model, picture, around, settings.detections)
-        if seen.probabilities[0] < 0.5:  # it may have caught only the edge of lips that jumped
+        if seen.probabilities[0] < 0.45:  # it may have caught only the edge of lips that jumped
             seen = dbn.detect(
-                model, picture, shapes.theta_of(seen.contours[:1]), settings.detections
+                model,
+                picture,
+                shapes.theta_of(seen.contours[:1]) if seen.probabilities[0] > 0.2 else around,
+                settings.detections,
+                thorough=True,
             )
         if not is_lips(seen, picture, settings.keep_probability):
             return False

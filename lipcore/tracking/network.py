@@ -23,6 +23,7 @@ from lipcore.windows import ComplexPoints, Window
 
 _LEAD = 0.7  # the share of the last step by which the next windows are moved ahead
 _TOLERANCE = 0.14  # a window this far off is as good as a centered one
+_HELD = 0.06  # a window stays until it is this far off: one that chased each result would wander
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
 _FACE_MEMORY = 1.0  # seconds for which a hidden face is carried along by the lips
 _FACE_INTERVAL = 0.19  # seconds between looks at the face while the lips are clear and near
@@ -74,6 +75,7 @@ class NetworkFollower:
         self._shape = self._state[switching.SHAPE].view(np.complex64)
         self._face_points = self._state[switching.FACE].view(np.complex64)
         self._mouth, self._velocity = sighting.lips.window, 0j
+        self._window = self._mouth
         self._face: _Anchor | None = None
         self._since_look, self._since_face = 0.0, 0.0
         self.lips: Lips | None = None
@@ -87,7 +89,9 @@ class NetworkFollower:
         seen = None
         if self.lips is not None:
             window = Window(self._mouth.center + lead, self._mouth.axis)
-            seen = network.settle(networks.lips, picture, window, _TOLERANCE)
+            if self._window.mismatch(window) > _HELD:
+                self._window = window
+            seen = network.settle(networks.lips, picture, self._window, _TOLERANCE)
             if not search.is_lips(seen, picture, threshold):
                 seen = None
             elif (

@@ -30,7 +30,8 @@ _SOURCES = {
 
 
 def centered(arrays: Arrays, root: Path, sets: Sequence[str]) -> Arrays:
-    """A lip network's arrays, with the sources' mean offset on held-out people added to its bias."""
+    """A lip network's arrays, with the sources' mean offset on held-out people added to its
+    bias."""
     lips_network, offsets = networks.network(arrays, standardize=True), defaultdict(list)
     listed = list(labels.faces_by_photo(root, [name for name in sets if name in _SOURCES]))
     for photo, faces in progress.each(listed, "conventions"):
