@@ -117,5 +117,16 @@ def ablation(data: Path) -> None:
     harness.table(("variant", *sequences), zip(variants, *means, strict=True))
 
 
+def speed(data: Path) -> None:
+    """Milliseconds a frame on Table 1's studio sequences, the first search included."""
+    harness.require_cores(1)
+    times = []
+    for _, shots in _filmed(_studio(data)[::2], 100):
+        frames = [rgb for rgb, _ in shots]
+        makers = lambda: lipcore.Tracker(method="dbn").update, lambda: peers.MediaPipe(True).call
+        times.append(harness.milliseconds(*(harness.passes(m, frames) for m in makers), rounds=1))
+    harness.table(("DBN", "MediaPipe"), [(np.mean(times, axis=0) / 100).tolist()])
+
+
 if __name__ == "__main__":
-    harness.main(table_1, ablation)
+    harness.main(table_1, ablation, speed)

@@ -1,11 +1,11 @@
-"""Does ``lipcore train`` help on a new camera? The camera is simulated: infrared-like, dim and
-soft."""
+"""Does ``lipcore train`` help on a new camera? The cameras are simulated. Needs the train extra."""
 
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -18,16 +18,13 @@ from lipcore import Lips
 from lipcore.export import lips_files
 from lipcore.training.mouths import read_rgb
 
+HEADER = "method", "before", "after", "seconds"
 
-def new_camera(data: Path) -> None:
-    """Hammoude distance on the fifth that ``train`` holds out. No shipped model saw any of
-    these people."""
-    rng, rows = np.random.default_rng(0), []
-    examples = [
-        e
-        for name in (sets.STUDIO, "HELEN train, held out")
-        for e in sets.listed(sets.HELD_OUT[name], data)
-    ]
+
+def _rows(data: Path, banding: float, methods: tuple[str, ...]) -> Iterator[tuple[object, ...]]:
+    rng = np.random.default_rng(0)
+    names = sets.STUDIO, "HELEN train, held out"
+    examples = [example for name in names for example in sets.listed(sets.HELD_OUT[name], data)]
     with tempfile.TemporaryDirectory() as folder:
         for index, example in enumerate(examples):
             rgb, scale = read_rgb(example.path), 70 / abs(example.corners.axis)
@@ -37,6 +34,9 @@ def new_camera(data: Path) -> None:
                 small.astype(np.float32),
                 np.array([[1.1, -0.9, 0.2], [1, -0.8, 0.2], [0.9, -0.7, 0.3]]),
             )
+            seen *= (
+                1 + banding * np.sin(np.arange(len(seen)) * 0.7 + rng.uniform(0, 7))[:, None, None]
+            )
             seen = cv2.GaussianBlur(seen, (0, 0), 1) + rng.normal(15, 3, seen.shape)
             Image.fromarray(seen.clip(0, 255).astype(np.uint8)).save(
                 Path(folder, f"{index}.png"), compress_level=1
@@ -45,33 +45,24 @@ def new_camera(data: Path) -> None:
             Path(folder, f"{index}.pts").write_text(
                 lips_files.pts([Lips(outer, inner, seen.shape[:2], 1, None)])
             )
-        for method in ("network", "color", "dbn"):
+        for method in methods:
             start = time.perf_counter()
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                "lipcore",
-                "train",
-                folder,
-                "--method",
-                method,
-                "-o",
-                f"{folder}/{method}.npz",
-            ]
-            report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+            command = [sys.executable, "-P", "-m", "lipcore", "train", folder, "--method", method]
+            report = json.loads(subprocess.check_output([*command, "-o", f"{folder}/{method}.npz"]))
             scores = (report[when]["hammoude"] for when in ("before", "after"))
-            rows.append(
-                (
-                    method,
-                    report["trained_on"],
-                    report["after"]["mouths"],
-                    *scores,
-                    f"{time.perf_counter() - start:.0f}",
-                )
-            )
-    harness.table(("method", "trained on", "held out", "before", "after", "seconds"), rows)
+            yield method, *scores, f"{time.perf_counter() - start:.0f}"
+
+
+def infrared(data: Path) -> None:
+    """Hammoude distance on the 26 photos that ``train`` holds out of 128. The camera is
+    infrared-like, dim and soft. No shipped model was trained on any of these people."""
+    harness.table(HEADER, _rows(data, 0, ("network", "color", "dbn")))
+
+
+def banded(data: Path) -> None:
+    """The same camera under a flickering lamp, which its rolling shutter turns into bands."""
+    harness.table(HEADER, _rows(data, 0.35, ("network",)))
 
 
 if __name__ == "__main__":
-    harness.main(new_camera)
+    harness.main(infrared, banded)

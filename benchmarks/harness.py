@@ -55,3 +55,15 @@ def milliseconds(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
             call()
             taken.append(1000 * (time.perf_counter() - start))
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def passes(make: Callable[[], Callable[[object], object]], frames: list) -> Callable[[], None]:
+    """Time a whole pass. Trackers are made ahead, outside the time."""
+    made = [make() for _ in range(4)]
+
+    def run() -> None:
+        call = made.pop()
+        for frame in frames:
+            call(frame)
+
+    return run

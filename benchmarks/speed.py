@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -39,18 +39,6 @@ CLIPS = {
 LIPCORE = (sys.executable, "-P", "-m", "lipcore")
 
 
-def _each(make: Callable[[], Callable[[object], object]], frames: list) -> Callable[[], None]:
-    """Time a whole pass. Trackers are made ahead, outside the time."""
-    made = [make() for _ in range(4)]
-
-    def run() -> None:
-        call = made.pop()
-        for frame in frames:
-            call(frame)
-
-    return run
-
-
 def tracking(data: Path) -> None:
     """Milliseconds a frame over a clip, re-detections included, from frames decoded ahead."""
     harness.require_cores(1)
@@ -62,13 +50,13 @@ def tracking(data: Path) -> None:
             ]
         rgbs = [frame.to_ndarray(format="rgb24") for frame in decoded]
         times = harness.milliseconds(
-            _each(lambda: lipcore.Tracker().update, rgbs),
-            _each(lambda: lipcore.Tracker().update, decoded),
-            _each(lambda: lipcore.Tracker(method="dbn").update, rgbs),
-            _each(lambda: peers.MediaPipe(video=True).call, rgbs),
+            harness.passes(lambda: lipcore.Tracker().update, rgbs),
+            harness.passes(lambda: lipcore.Tracker().update, decoded),
+            harness.passes(lambda: lipcore.Tracker(method="dbn").update, rgbs),
+            harness.passes(lambda: peers.MediaPipe(video=True).call, rgbs),
             rounds=3,
         )
-        (slow,) = harness.milliseconds(_each(lambda: dlib.call, rgbs[:3]), rounds=1)
+        (slow,) = harness.milliseconds(harness.passes(lambda: dlib.call, rgbs[:3]), rounds=1)
         rows.append(
             (
                 name,
@@ -95,7 +83,7 @@ def photos(data: Path) -> None:
         "dlib": peers.Dlib().call,
     }
     times = harness.milliseconds(
-        *(_each(lambda call=call: call, rgbs) for call in calls.values()), rounds=3
+        *(harness.passes(lambda call=call: call, rgbs) for call in calls.values()), rounds=3
     )
     harness.table(
         ("512 x 512 arrays", "ms", "MediaPipe / this"),

@@ -48,6 +48,8 @@ class BeliefNetwork(NamedTuple):
         return values
 
     def __call__(self, inputs: Values) -> Values:
+        if len(inputs) <= 4:  # BLAS copies the weights for a matrix product, but not for vectors
+            return self.activations(inputs[:, None])[-1][:, 0]
         return self.activations(inputs)[-1]
 
 
