@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
 def is_lips(seen: Observation, picture: Picture, threshold: float) -> bool:
     """Whether an observation is sure enough, and lies in the picture."""
     center, axis = seen.window
-    return seen.visible > threshold and abs(axis) > _SMALLEST_MOUTH and _is_inside(center, picture)
+    return seen.visible > threshold and abs(axis) > _SMALLEST_MOUTH and is_inside(center, picture)
 
 
 def on_face(
@@ -99,7 +99,7 @@ def face_of(networks: Networks, picture: Picture, mouth: Window) -> SeenFace | N
     """The face around a mouth, if its eyes are in the picture."""
     face = detector.confirm(networks.face, picture, detector.face_around(mouth))
     if face and face.logit > 3 and face.has_mouth_at(mouth):
-        return face if all(_is_inside(eye, picture) for eye in face.points[:2]) else None
+        return face if all(is_inside(eye, picture) for eye in face.points[:2]) else None
     return None
 
 
@@ -132,5 +132,6 @@ def everywhere(
             yield alone
 
 
-def _is_inside(point: complex, picture: Picture) -> bool:
+def is_inside(point: complex, picture: Picture) -> bool:
+    """Whether a point lies within the picture's outermost pixels."""
     return 0 < point.real < picture.width - 1 and 0 < point.imag < picture.height - 1

@@ -13,7 +13,7 @@ from lipcore.lips import Lips
 from lipcore.locate import detector, rigid
 from lipcore.models import shapes
 from lipcore.models.dbn import DbnModel
-from lipcore.observe import dbn
+from lipcore.observe import dbn, search
 from lipcore.observe.dbn import Detections
 from lipcore.settings import DbnSettings
 from lipcore.windows import Window, mouth_window
@@ -81,7 +81,7 @@ class DbnFinder:
 def is_lips(seen: Detections, picture: Picture, probability: float) -> bool:
     """Whether the best detection is likely enough, and lies in the picture."""
     center, axis = mouth_window(seen.contours[0])
-    inside = 0 < center.real < picture.width - 1 and 0 < center.imag < picture.height - 1
+    inside = search.is_inside(center, picture)
     return bool(seen.probabilities[0] > probability and inside and abs(axis) > 8)
 
 

@@ -40,7 +40,6 @@ FACE_LAYERS = (
 _BATCH = 96
 _VIEW = 64
 _MIDDLE = complex(scenes.CROP - 1, scenes.CROP - 1) / 2
-_MOUTH_MIDDLE = complex(mouths.CROP[0] - 1, mouths.CROP[1] - 1) / 2
 _STEPS = np.arange(0, _VIEW, layout.CELL) + (layout.CELL - 1) / 2
 _CELLS = _STEPS + 1j * _STEPS[:, None]
 _IGNORED = -1
@@ -100,7 +99,7 @@ def train_proposals(faces: Bank, close_ups: Bank, steps: int, rng: np.random.Gen
         shift = complex(*rng.uniform(-0.5, 0.5, 2)) * (_VIEW - 0.8 * size)
         target[:, :, 0, 0] = _IGNORED if size < 30 else 0
         _mark(target[:, :, 1], Window(_CELLS.mean() + shift, mouths.MOUTH_SIZE / step), True)
-        at = Window(_MOUTH_MIDDLE - shift * step, _VIEW * step)
+        at = Window(mouths.MIDDLE - shift * step, _VIEW * step)
         return _close_up(close_ups.crops[row], at, _VIEW, views.degrader)
 
     def losses() -> Iterator[torch.Tensor]:
@@ -173,7 +172,7 @@ def train_faces(
         elif kind < 0.85:
             center, axis = _MIDDLE + _scatter(rng, 20), rng.uniform(25, 90) * _roll(rng)
         else:
-            at = Window(_MOUTH_MIDDLE + _scatter(rng, 15), rng.uniform(50, 130) * _roll(rng))
+            at = Window(mouths.MIDDLE + _scatter(rng, 15), rng.uniform(50, 130) * _roll(rng))
             return _close_up(close_ups.crops[mouth_row], at, side, views.degrader), no_face
         at = Window(
             center + axis * _scatter(rng, spread),

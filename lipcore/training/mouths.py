@@ -16,6 +16,7 @@ from lipcore.training.labels import LabelledFace
 from lipcore.windows import Window, as_complex, as_points, mouth_window
 
 CROP = 168, 144
+MIDDLE = complex(CROP[0] - 1, CROP[1] - 1) / 2
 MOUTH_SIZE = 60
 """A mouth's size in its crop, in pixels."""
 

@@ -32,7 +32,7 @@ def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
         np.isin(table["group"], ("fairface", "other", "clips", "muct", "unlabelled"))
         & ~table["held_out"]
     )
-    start = Window(complex(mouths.CROP[0] - 1, mouths.CROP[1] - 1) / 2, mouths.MOUTH_SIZE)
+    start = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
     for row in progress.each(np.flatnonzero(chosen).tolist(), "relabelling"):
         picture, first = pictures.from_array(bank.crops[row]), table["lips"][row]
         center, axis = network.settle(teacher, picture, start).window
