@@ -144,7 +144,7 @@ def _decode(path: Path, container: InputContainer, stream: VideoStream) -> Itera
                 yield from stream.decode(None)
             raise
         started = started or bool(decoded)
-        yield from decoded
+        yield from map(ledger.note_frame, decoded)
     ledger.close()
 
 

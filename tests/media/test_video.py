@@ -168,16 +168,46 @@ def test_a_cut_off_video_is_never_complete(tmp_path, name, kept):
         ("a.mkv", "libx264"),
         ("a.webm", "libvpx"),
         ("a.ts", "libx264"),
+        ("a.ts", "libx265"),
+        ("a.m2ts", "libx264"),
         ("a.flv", "libx264"),
+        ("a.mpg", "mpeg1video"),
+        ("a.mxf", "mpeg2video"),
     ],
 )
 def test_a_hole_in_the_middle_is_a_break(tmp_path, name, codec):
     path = write_video(tmp_path / name, samples.carphone_frames()[:60], codec)
     good = path.read_bytes()
-    path.write_bytes(good[: len(good) // 2] + bytes(30_000) + good[len(good) // 2 + 30_000 :])
-    with pytest.raises(lipcore.BrokenVideoError) as caught:
+    start = len(good) // 2
+    for end in range(start + 60_000, start + 60_000 + 16 * 188, 188):  # a counter wraps at 16
+        path.write_bytes(good[:start] + bytes(end - start) + good[end:])
+        with pytest.raises(lipcore.BrokenVideoError) as caught:
+            lipcore.track(path)
+        assert 10 < len(caught.value.partial) < 50
+
+
+def test_lost_cells_of_a_broadcast_are_a_break(tmp_path):
+    path = write_video(tmp_path / "a.ts", samples.carphone_frames()[:60], "libx265")
+    cells = np.fromfile(path, np.uint8).reshape(-1, 188)
+    video = np.flatnonzero((cells[:, 1] & 0x1F == 1) & (cells[:, 2] == 0))
+    np.delete(cells, video[len(video) // 2 :][:325], axis=0).tofile(path)
+    with pytest.raises(lipcore.BrokenVideoError):
         lipcore.track(path)
-    assert 20 < len(caught.value.partial) < 40
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.ts", {}), ("a.ts", {"muxrate": "9000000"}), ("a.m2ts", {})]
+)
+def test_a_pause_is_no_break(tmp_path, name, options):
+    times = TIMES + 0.4 * (np.arange(COUNT) > 5)
+    track = lipcore.track(write_video(tmp_path / name, FRAMES, times=times, options=options))
+    assert track.times - track.times[0] == pytest.approx(times, abs=1e-3)
+
+
+def test_a_pause_is_no_break_with_error_correction_bytes(tmp_path):
+    path = write_video(tmp_path / "a.ts", FRAMES, times=TIMES + 0.4 * (np.arange(COUNT) > 5))
+    np.pad(np.fromfile(path, np.uint8).reshape(-1, 188), ((0, 0), (0, 16))).tofile(path)
+    assert len(lipcore.track(path)) == COUNT
 
 
 def test_a_playlist_opens_nothing(tmp_path):
