@@ -17,6 +17,7 @@
     X(gmm, isa)                                                                                    \
     X(level_set, isa)                                                                              \
     X(normalize, isa)                                                                              \
+    X(quantize, isa)                                                                               \
     X(resample, isa)                                                                               \
     X(sample, isa)                                                                                 \
     X(scan, isa)                                                                                   \

@@ -10,10 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lipcore
 import samples
 from lipcore import models
 from lipcore.kernels import _native
 from lipcore.media import pictures
+from lipcore.windows import Window
 from reference import twins
 
 pytestmark = pytest.mark.usefixtures("every_isa")
@@ -64,13 +66,36 @@ def test_network_agrees_with_twin(seed):
         result = _native.Network(layers[:depth], True).run(
             picture, pictures.IDENTITY, width, height
         )
-        np.testing.assert_allclose(result, twins.network(window, layers[:depth]), atol=2e-4)
+        # Weights are rounded the more coarsely, the more of them one output has.
+        rounding = 0.001 + 2e-6 * layers[depth - 1][0][0].size
+        expected = twins.network(window, layers[:depth])
+        np.testing.assert_allclose(result, expected, atol=rounding * (np.abs(expected).max() + 3))
+
+
+def test_the_shipped_lip_network_is_not_changed_by_rounding():
+    arrays = models.part(models.read("network"), "lips")
+    layers = [
+        (arrays[f"weights{i}"].astype(float), arrays[f"bias{i}"], *wiring)
+        for i, wiring in enumerate(arrays["wiring"].tolist())
+    ]
+    picture = pictures.from_array(samples.face())
+    warp = lipcore.segment(samples.face()).corners.view(np.complex64)[:, 0]
+    warp = Window(warp.mean().item(), np.diff(warp).item()).warp(64, 48, 1.5)
+    expected = twins.network(picture.sample(warp, 64, 48, True), layers)
+    result = _native.Network(layers, True).run(picture, warp, 64, 48)
+    np.testing.assert_allclose(result[..., :128], expected[..., :128], atol=2e-4)  # mouth sizes
+
+
+def test_the_largest_sums_do_not_overflow():
+    dense = _native.Network([(np.ones((1, 40, 40, 3)), np.zeros(1), 0, -1, 1, 0, False)], False)
+    white = pictures.from_array(np.full((40, 40), 255, np.uint8))
+    assert dense.run(white, pictures.IDENTITY, 40, 40).item() == pytest.approx(4800 * 255, 0.01)
 
 
 def test_a_box_filter_sees_zeros_past_the_edge():
     box = _native.Network([(np.ones((1, 3, 3, 3)), np.zeros(1), 0, -1, 1, 1, False)], False)
     result = box.run(pictures.from_array(np.ones((3, 3), np.uint8)), pictures.IDENTITY, 3, 3)
-    assert result[..., 0].tolist() == [[12, 18, 12], [18, 27, 18], [12, 18, 12]]
+    np.testing.assert_allclose(result[..., 0], [[12, 18, 12], [18, 27, 18], [12, 18, 12]], 1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,40 +1,52 @@
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 cdef extern from "convolve.h" nogil:
     enum: LC_GROUP
+    enum: LC_LEVELS
     ctypedef struct lc_map:
-        float *data
+        int16_t *data
         int width, height, channels
+        float unit
     ctypedef struct lc_layer:
-        const float *weights
+        const int16_t *weights
+        const float *units
         const float *bias
         int rows, columns, stride, pad, rectify
     ptrdiff_t lc_row_stride(const lc_map *)
-    float *lc_pixel(const lc_map *, int x, int y)
     void hot_convolve "hot->convolve"(
-        const lc_layer *, const lc_map *, const lc_map *, const lc_map *
+        const lc_layer *, const lc_map *, const lc_map *, const lc_map *, float *
     )
+    void hot_quantize "hot->quantize"(const float *, lc_map *)
 
 cdef enum:
     MAX_LAYERS = 64
+    MAX_TAPS = 65536
     CACHE_LINE = 64
 
 
-cdef object aligned(values):
-    """A float32 copy that starts on a cache line: vector loads that straddle two cost double."""
-    block = np.empty(values.size + CACHE_LINE // 4, np.float32)
-    start = -block.ctypes.data % CACHE_LINE // 4
+cdef object aligned(values, dtype):
+    """A flat copy that starts on a cache line: vector loads that straddle two cost double."""
+    block = np.empty(values.size + CACHE_LINE, dtype)
+    start = -block.ctypes.data % CACHE_LINE // block.itemsize
     block[start : start + values.size] = values.ravel()
     return block[start : start + values.size]
 
 
-cdef void clear_border(const lc_map *map) noexcept nogil:
-    cdef size_t pixel = map.channels * sizeof(float)
-    cdef int y
-    memset(lc_pixel(map, -1, -1), 0, (map.width + 3) * pixel)
-    for y in range(map.height - 1):
-        memset(lc_pixel(map, map.width, y), 0, 2 * pixel)
-    memset(lc_pixel(map, map.width, map.height - 1), 0, (map.width + 3) * pixel)
+cdef tuple packed(weights, bias, int inputs):
+    """The weights, units and bias of an lc_layer over a map with that many channels."""
+    outputs, rows, columns, used = weights.shape
+    run = columns * inputs
+    values = np.zeros((outputs + -outputs % LC_GROUP, rows, run + run % 2), np.float32)
+    values[:outputs, :, :run].reshape(outputs, rows, columns, inputs)[..., :used] = weights
+    sizes = np.abs(values).reshape(len(values), -1)
+    room = 2**31 // (LC_LEVELS + 1) - sizes.shape[1]  # rounding adds less than 1 to each
+    units = np.maximum(sizes.sum(axis=1) / room, sizes.max(axis=1) / 32767) + np.float32(1e-30)
+    levels = np.rint(values / units[:, None, None]).reshape(len(values) // LC_GROUP, LC_GROUP, -1, 2)
+    return (
+        aligned(levels.transpose(0, 2, 1, 3), np.int16),
+        aligned(units, np.float32),
+        aligned(np.pad(bias, (0, len(values) - outputs)), np.float32),
+    )
 
 
 cdef class Network:
@@ -54,7 +66,8 @@ cdef class Network:
     cdef list arrays
 
     def __cinit__(self, layers, bint standardize):
-        cdef const float[::1] packed, offsets
+        cdef const int16_t[::1] levels
+        cdef const float[::1] units, offsets
         if not 0 < len(layers) <= MAX_LAYERS:
             raise ValueError(f"a network has 1 to {MAX_LAYERS} layers")
         self.arrays, self.standardize, self.channels[0] = [], standardize, 3
@@ -68,26 +81,29 @@ cdef class Network:
                 and pad in (0, 1)
                 and weights.ndim == 4
                 and weights.size > 0
+                and weights.shape[1] * (weights.shape[2] * self.channels[source] + 1) < MAX_TAPS
+                and np.isfinite(weights).all()
                 and weights.shape[3] == widths[source]
                 and bias.shape == weights.shape[:1]
                 and (skip < 0 or skip > 0 and widths[skip] == len(bias))
             ):
                 raise ValueError(f"layer {i} does not fit the layers before it")
             widths.append(len(bias))
-            spare = -len(bias) % LC_GROUP
-            padding = [(0, spare), (0, 0), (0, 0), (0, self.channels[source] - widths[source])]
-            groups = np.pad(weights, padding).reshape((len(bias) + spare) // LC_GROUP, LC_GROUP, -1)
-            packed, offsets = aligned(groups.transpose(0, 2, 1)), aligned(np.pad(bias, (0, spare)))
-            self.arrays += [packed, offsets]
+            levels, units, offsets = packed(weights, bias, self.channels[source])
+            self.arrays += [levels, units, offsets]
+            rows, columns = weights.shape[1:3]
             self.layers[i] = lc_layer(
-                &packed[0], &offsets[0], weights.shape[1], weights.shape[2], stride, pad, rectify
+                &levels[0], &units[0], &offsets[0], rows, columns, stride, pad, rectify
             )
-            self.sources[i], self.skips[i], self.channels[i + 1] = source, skip, len(bias) + spare
+            self.sources[i], self.skips[i], self.channels[i + 1] = source, skip, len(offsets)
             self.outputs = len(bias)
             self.count += 1
 
     cdef size_t lay_out(self, lc_map *maps, size_t *starts, int width, int height) except 0:
-        """Size every map and give it a place in one block. Returns the block's length in floats."""
+        """Size every map and give it a place in a block of int16s.
+
+        Returns the block's length. As many floats have room for any one map.
+        """
         cdef size_t total = 0
         cdef const lc_layer *layer
         cdef const lc_map *other
@@ -106,10 +122,10 @@ cdef class Network:
                     or other.width == (width + 1) // 2 and other.height == (height + 1) // 2
                 ):
                     raise ValueError(f"layer {i - 1} adds a map of another size")
-            maps[i] = lc_map(NULL, width, height, self.channels[i])
+            maps[i] = lc_map(NULL, width, height, self.channels[i], 0)
             starts[i] = total + <size_t>(width + 3) * self.channels[i]
-            total += <size_t>lc_row_stride(&maps[i]) * (height + 2)
-            total += -total % (CACHE_LINE // 4)
+            total += <size_t>lc_row_stride(&maps[i]) * (height + 2) + 1
+            total += -total % (CACHE_LINE // 2)
         return total
 
     def run(self, Picture picture not None, warp, int width, int height):
@@ -123,25 +139,28 @@ cdef class Network:
         cdef lc_map *last = &maps[self.count]
         result = np.empty((last.height, last.width, self.outputs), np.float32)
         cdef float[:, :, ::1] out = result
-        cdef char *block = <char *>malloc(total * sizeof(float) + CACHE_LINE)
+        cdef char *block = <char *>malloc(total * (sizeof(int16_t) + sizeof(float)) + CACHE_LINE)
         if block == NULL:
             raise MemoryError
+        cdef int16_t *levels = <int16_t *>(block + (-<size_t>block) % CACHE_LINE)
+        cdef float *values = <float *>(levels + total)
         with nogil:
-            for i in range(self.count + 1):
-                maps[i].data = <float *>(block + (-<size_t>block) % CACHE_LINE) + starts[i]
-                clear_border(&maps[i])
-            hot_sample(&picture.picture, matrix, width, height, maps[0].data, lc_row_stride(maps))
+            hot_sample(&picture.picture, matrix, width, height, values, 3 * width)
             if self.standardize:
-                hot_standardize(maps[0].data, width, height, lc_row_stride(maps))
+                hot_standardize(values, width, height, 3 * width)
             for i in range(self.count):
+                maps[i].data = levels + starts[i]
+                hot_quantize(values, &maps[i])
                 hot_convolve(
                     &self.layers[i],
                     &maps[self.sources[i]],
                     &maps[self.skips[i]] if self.skips[i] >= 0 else NULL,
                     &maps[i + 1],
+                    values,
                 )
             for y in range(last.height):
                 for x in range(last.width):
-                    memcpy(&out[y, x, 0], lc_pixel(last, x, y), self.outputs * sizeof(float))
+                    memcpy(&out[y, x, 0], values, self.outputs * sizeof(float))
+                    values += last.channels
             free(block)
         return result
