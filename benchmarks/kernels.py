@@ -106,18 +106,20 @@ def network(data: Path) -> None:
         [(layout.HEIGHT, layout.WIDTH)],
         0,
     )
-    for index, (source, _, stride, pad, _) in enumerate(arrays["wiring"].tolist()):
+    for index, (source, _, *steps, _) in enumerate(arrays["wiring"].tolist()):
         weights = arrays[f"weights{index}"]
         sizes.append(
             tuple(
                 (side + 2 * pad - k) // stride + 1
-                for side, k in zip(sizes[source], weights.shape[1:3], strict=True)
+                for side, k, stride, pad in zip(
+                    sizes[source], weights.shape[1:3], steps[:2], steps[2:], strict=True
+                )
             )
         )
         multiplies += weights.size * sizes[-1][0] * sizes[-1][1]
     picture, lips, rows = (
         pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8)),
-        networks.load().lips,
+        networks.network(arrays, standardize=True),
         [],
     )
     for name in reversed(kernels.instruction_sets()):

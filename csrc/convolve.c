@@ -73,9 +73,9 @@ LC_INLINE void sweep(const lc_layer *layer, const lc_map *in, const lc_map *shap
                      int channel, int pixels, int vectors)
 {
     const int width = shape->width, channels = shape->channels;
-    const ptrdiff_t across = (ptrdiff_t)layer->stride * in->channels;
-    const ptrdiff_t onward = layer->stride * lc_row_stride(in) - (width - 1) * across;
-    const int16_t *from = lc_pixel(in, -layer->pad, -layer->pad);
+    const ptrdiff_t across = (ptrdiff_t)layer->stride_x * in->channels;
+    const ptrdiff_t onward = layer->stride_y * lc_row_stride(in) - (width - 1) * across;
+    const int16_t *from = lc_pixel(in, -layer->pad_x, -layer->pad_y);
     int x = 0;
     for (ptrdiff_t left = (ptrdiff_t)width * shape->height; left > 0;) {
         tile_pixels at;

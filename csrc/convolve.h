@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
     const int16_t *weights;    /* (outputs / LC_GROUP, rows, pairs, LC_GROUP, 2) */
     const float *units, *bias; /* (outputs) */
-    int rows, columns, stride;
-    int pad;     /* 0 or 1 */
-    int rectify; /* whether negative results become 0 */
+    int rows, columns, stride_y, stride_x;
+    int pad_y, pad_x; /* 0 or 1 */
+    int rectify;      /* whether negative results become 0 */
 } lc_layer;
 
 /* out = rectify(bias + weights * in + skip), as (height, width, channels) of `shape` with no

@@ -16,6 +16,7 @@ plain_sources = files(
   'arcs.c',
   'dispatch.c',
   'fill.c',
+  'ribbon.c',
 )
 
 common_args = cc.get_supported_arguments(

@@ -14,15 +14,23 @@ LC_INLINE float clamp(float value, float high)
     return value < high ? value : high;
 }
 
+/* Where taps lie in a pixel, for 1, 2 and 4 of them. No two share a row or a column, so level and
+ * upright edges come out as smooth as from a grid of their number squared. */
+static const float TAPS[7][2] = {
+    {0, 0},           {-0.25f, -0.25f}, {0.25f, 0.25f}, {-0.125f, -0.375f}, {0.375f, -0.125f},
+    {0.125f, 0.375f}, {-0.375f, 0.125f}};
+
+/* A word's byte times 256^index: leaving it in place saves a shift. */
 LC_INLINE float byte_of(uint32_t word, int index)
 {
-    return (float)(int32_t)(word >> 8 * index & 255);
+    return (float)(int32_t)(word & 255u << 8 * index);
 }
 
-/* Add one bilinear tap to each of `count` sums. Three loops, so that the two with the arithmetic
- * vectorize and only the loads stay scalar. Words are little-endian. */
-LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, float dx, float dy,
-                        int count, ptrdiff_t ahead, float (*restrict sums)[RUN])
+/* Add a share of one bilinear tap to each of `count` sums. Three loops, so that the two with the
+ * arithmetic vectorize and only the loads stay scalar. Words are little-endian. */
+LC_INLINE void add_taps(const lc_plane *plane, int channels, const float *xs, const float *ys,
+                        float dx, float dy, int count, ptrdiff_t ahead, float share,
+                        float (*restrict sums)[RUN])
 {
     const int32_t stride = plane->row_stride, last_x = plane->width - 1, last_y = plane->height - 1;
     int32_t offset[RUN];
@@ -30,8 +38,7 @@ LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, f
     uint32_t words[4][RUN];
 
     for (int i = 0; i < count; i++) {
-        float u = clamp(x + dx * (float)i, (float)last_x),
-              v = clamp(y + dy * (float)i, (float)last_y);
+        float u = clamp(xs[i] + dx, (float)last_x), v = clamp(ys[i] + dy, (float)last_y);
         int32_t column = (int32_t)u, row = (int32_t)v;
         column = column < last_x - 1 ? column : last_x - 1;
         row = row < last_y - 1 ? row : last_y - 1;
@@ -51,49 +58,52 @@ LC_INLINE void add_taps(const lc_plane *plane, int channels, float x, float y, f
                 memcpy(&words[2 + row][i], pair + 2, 4);
             }
         }
-    for (int i = 0; ahead && i < count; i += 4)
+    for (int i = 0; ahead && i < count; i += 8)
         for (int row = 0; row < 2; row++)
             LC_PREFETCH((uintptr_t)plane->data + (uintptr_t)(offset[i] + row * stride + ahead));
     const int second = channels == 1 ? 0 : 2;
-    LC_UNROLL
-    for (int c = 0; c < channels; c++)
-        for (int i = 0; i < count; i++) {
-            float top = byte_of(words[0][i], c), bottom = byte_of(words[1][i], c);
-            top += right[i] * (byte_of(words[second][i], c + 1) - top);
-            bottom += right[i] * (byte_of(words[second + 1][i], c + 1) - bottom);
-            sums[c][i] += top + down[i] * (bottom - top);
-        }
+    for (int i = 0; i < count; i++) {
+        const float low = share * down[i], high = share - low;
+        const float low_right = low * right[i], high_right = high * right[i];
+        LC_UNROLL
+        for (int c = 0; c < channels; c++)
+            sums[c][i] += ((high - high_right) * byte_of(words[0][i], c) +
+                           (low - low_right) * byte_of(words[1][i], c) +
+                           high_right * byte_of(words[second][i] >> 8, c) +
+                           low_right * byte_of(words[second + 1][i] >> 8, c)) *
+                          (1.0f / (float)(1 << 8 * c));
+    }
 }
 
-/* Window pixels (x, y) to (x + count - 1, y) of one plane. `m` maps them into the plane. */
-static void sample_run(const lc_plane *plane, const float m[6], int x, int y, int count,
-                       float (*restrict sums)[RUN])
+/* The window pixels at `xs`, `ys` of one plane. `m` maps them into the plane. A frame is seldom in
+ * the cache, so ask early for the bytes that lie `rows_ahead` further down the window. */
+static void sample_run(const lc_plane *plane, const float m[6], const float *xs, const float *ys,
+                       int count, float rows_ahead, float (*restrict sums)[RUN])
 {
     const float step_squared = fabsf(m[0] * m[4] - m[1] * m[3]);
-    const int taps = step_squared > 36 ? 3 : step_squared > 2 ? 2 : 1;
-    /* A frame is seldom in the cache, so ask early for the bytes of a later row. */
-    const float down = clamp(AHEAD * m[4] + 99, 198) - 99,
-                across = clamp(AHEAD * m[1] + 99, 198) - 99;
+    const int taps = step_squared > 10 ? 4 : step_squared > 2 ? 2 : 1;
+    const float down = clamp(rows_ahead * m[4] + 99, 198) - 99,
+                across = clamp(rows_ahead * m[1] + 99, 198) - 99;
     const ptrdiff_t ahead =
         (ptrdiff_t)down * plane->row_stride + (ptrdiff_t)across * plane->channels;
-    const float spacing = 1.0f / (float)taps;
-    for (int j = 0; j < taps; j++)
-        for (int i = 0; i < taps; i++) {
-            float u = (float)x + ((float)i + 0.5f) * spacing - 0.5f;
-            float v = (float)y + ((float)j + 0.5f) * spacing - 0.5f;
-            float from_x = m[0] * u + m[1] * v + m[2], from_y = m[3] * u + m[4] * v + m[5];
-            if (plane->channels == 1)
-                add_taps(plane, 1, from_x, from_y, m[0], m[3], count, i ? 0 : ahead, sums);
-            else
-                add_taps(plane, 3, from_x, from_y, m[0], m[3], count, i ? 0 : ahead, sums);
-        }
-    for (int c = 0; c < plane->channels; c++)
-        for (int i = 0; i < count; i++)
-            sums[c][i] *= spacing * spacing;
+    const float share = 1.0f / (float)taps;
+    float from_x[RUN], from_y[RUN];
+    for (int i = 0; i < count; i++) {
+        from_x[i] = m[0] * xs[i] + m[1] * ys[i] + m[2];
+        from_y[i] = m[3] * xs[i] + m[4] * ys[i] + m[5];
+    }
+    for (int t = taps - 1; t < 2 * taps - 1; t++) {
+        const float dx = m[0] * TAPS[t][0] + m[1] * TAPS[t][1];
+        const float dy = m[3] * TAPS[t][0] + m[4] * TAPS[t][1];
+        if (plane->channels == 1)
+            add_taps(plane, 1, from_x, from_y, dx, dy, count, ahead, share, sums);
+        else
+            add_taps(plane, 3, from_x, from_y, dx, dy, count, ahead, share, sums);
+    }
 }
 
-void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], int width, int height,
-                       float *out, ptrdiff_t out_stride)
+void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], const float *places,
+                       int width, int height, float *out)
 {
     float maps[3][6], color[12];
     memcpy(color, picture->color, sizeof color);
@@ -108,10 +118,16 @@ void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], int widt
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x += RUN) {
             const int count = width - x < RUN ? width - x : RUN;
-            float sums[3][RUN] = {{0}};
+            float sums[3][RUN] = {{0}}, xs[RUN], ys[RUN];
+            const float *given = places ? places + 2 * (ptrdiff_t)y * width + x : NULL;
+            for (int i = 0; i < count; i++) {
+                xs[i] = given ? given[i] : (float)(x + i);
+                ys[i] = given ? given[width + i] : (float)y;
+            }
             for (int p = 0, c = 0; p < picture->plane_count; c += picture->planes[p++].channels)
-                sample_run(&picture->planes[p], maps[p], x, y, count, sums + c);
-            float *restrict rgb = out + y * out_stride + 3 * (ptrdiff_t)x;
+                sample_run(&picture->planes[p], maps[p], xs, ys, count, places ? 0 : AHEAD,
+                           sums + c);
+            float *restrict rgb = out + 3 * ((ptrdiff_t)y * width + x);
             for (int i = 0; i < count; i++) {
                 LC_UNROLL
                 for (int c = 0; c < 3; c++) {
@@ -126,28 +142,26 @@ void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], int widt
 /* 16 RGB pixels: whole vectors on every instruction set, with each lane on one channel. */
 #define SPAN 48
 
-void LC_KERNEL(standardize)(float *window, int width, int height, ptrdiff_t stride)
+void LC_KERNEL(standardize)(float *window, ptrdiff_t pixels)
 {
-    const int length = 3 * width;
+    const ptrdiff_t length = 3 * pixels;
     float sums[SPAN] = {0}, squares[SPAN] = {0}, means[SPAN];
-    for (int y = 0; y < height; y++)
-        for (int start = 0; start < length; start += SPAN) {
-            const float *values = window + y * stride + start;
-            const int count = length - start < SPAN ? length - start : SPAN;
-            for (int i = 0; i < count; i++) {
-                float centered = values[i] - 128;
-                sums[i] += centered;
-                squares[i] += centered * centered;
-            }
+    for (ptrdiff_t start = 0; start < length; start += SPAN) {
+        const float *values = window + start;
+        const int count = length - start < SPAN ? (int)(length - start) : SPAN;
+        for (int i = 0; i < count; i++) {
+            float centered = values[i] - 128;
+            sums[i] += centered;
+            squares[i] += centered * centered;
         }
+    }
 
-    const double pixels = (double)width * height;
     double variance = 0;
     for (int c = 0; c < 3; c++) {
         double mean = 0;
         for (int i = c; i < SPAN; i += 3) {
-            mean += sums[i] / pixels;
-            variance += squares[i] / pixels / 3;
+            mean += sums[i] / (double)pixels;
+            variance += squares[i] / (double)pixels / 3;
         }
         variance -= mean * mean / 3;
         for (int i = c; i < SPAN; i += 3)
@@ -155,11 +169,10 @@ void LC_KERNEL(standardize)(float *window, int width, int height, ptrdiff_t stri
     }
     const float gain = (float)(1 / (sqrt(variance > 0 ? variance : 0) + 4));
 
-    for (int y = 0; y < height; y++)
-        for (int start = 0; start < length; start += SPAN) {
-            float *values = window + y * stride + start;
-            const int count = length - start < SPAN ? length - start : SPAN;
-            for (int i = 0; i < count; i++)
-                values[i] = (values[i] - means[i]) * gain;
-        }
+    for (ptrdiff_t start = 0; start < length; start += SPAN) {
+        float *values = window + start;
+        const int count = length - start < SPAN ? (int)(length - start) : SPAN;
+        for (int i = 0; i < count; i++)
+            values[i] = (values[i] - means[i]) * gain;
+    }
 }

@@ -20,14 +20,15 @@ typedef struct {
     float color[12];
 } lc_picture;
 
-/* Fill `out` (height rows of width RGB floats in 0-255, `out_stride` floats apart).
+/* Fill `out` (height rows of width RGB floats in 0-255).
  * `warp` (2x3) maps window x, y to picture x, y; pixel centres are at integers in both.
- * A window pixel is the mean of up to 3x3 bilinear taps, more the larger it is. The picture's
- * border repeats outward. Any `warp` is safe, NaN included. */
-typedef void lc_sample_fn(const lc_picture *picture, const double warp[6], int width, int height,
-                          float *out, ptrdiff_t out_stride);
+ * A window pixel is the mean of 1, 2 or 4 bilinear taps, more the larger it is. The picture's
+ * border repeats outward. Any `warp` is safe, NaN included.
+ * `places` is NULL, or (height, 2, width): the x and y that each pixel has instead of its own. */
+typedef void lc_sample_fn(const lc_picture *picture, const double warp[6], const float *places,
+                          int width, int height, float *out);
 
 /* Give each channel of such a window mean 0, and divide by (standard deviation + 4). */
-typedef void lc_standardize_fn(float *window, int width, int height, ptrdiff_t stride);
+typedef void lc_standardize_fn(float *window, ptrdiff_t pixels);
 
 #endif

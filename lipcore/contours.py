@@ -19,6 +19,8 @@ LOWER = -UPPER % POINTS
 """Indices of the lower arc, from the left corner to the right."""
 MIRRORED = (RIGHT - np.arange(POINTS)) % POINTS
 """The order that makes a contour of a mirrored picture start on the left again."""
+BY_ARC = np.stack([UPPER, POINTS + UPPER, POINTS + LOWER, LOWER], axis=1)
+"""(17, 4) indices into both contours, outer first: their arcs, from top to bottom."""
 
 _SUBDIVISIONS = 4
 

@@ -17,27 +17,35 @@ Part = Literal["lips", "mouth", "upper", "lower", "opening"]
 FACE_VALUES = 10
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Face:
     """A face's rigid parts. In a ``Track`` each array has a first axis of rows."""
 
-    box: NDArray[np.float32]
-    """x0, y0, x1, y1."""
-    eyes: NDArray[np.float32]
-    """(2, 2): the center of the eye on the picture's left, then the other's."""
-    nose: NDArray[np.float32]
-    """The tip of the nose."""
+    values: NDArray[np.float32]
+    """(10,): the box, the eyes and the nose."""
+
+    @property
+    def box(self) -> NDArray[np.float32]:
+        """x0, y0, x1, y1."""
+        return self.values[..., :4]
+
+    @property
+    def eyes(self) -> NDArray[np.float32]:
+        """(2, 2): the center of the eye on the picture's left, then the other's."""
+        return self.values[..., 4:8].reshape(*self.values.shape[:-1], 2, 2)
+
+    @property
+    def nose(self) -> NDArray[np.float32]:
+        """The tip of the nose."""
+        return self.values[..., 8:]
 
     @classmethod
     def from_values(cls, values: ArrayLike) -> "Face":
-        """From (..., 10) values in the order of the fields."""
-        array = np.asarray(values, np.float32)
-        return cls(array[..., :4], array[..., 4:8].reshape(*array.shape[:-1], 2, 2), array[..., 8:])
+        """From any (..., 10) numbers."""
+        return cls(np.asarray(values, np.float32))
 
-    def values(self) -> NDArray[np.float32]:
-        """The reverse of ``from_values``."""
-        eyes = self.eyes.reshape(*self.eyes.shape[:-2], 4)
-        return np.concatenate([self.box, eyes, self.nose], axis=-1)
+    def __repr__(self) -> str:
+        return f"Face(box={self.box!r}, eyes={self.eyes!r}, nose={self.nose!r})"
 
 
 @dataclass(slots=True, eq=False)

@@ -117,7 +117,7 @@ def _by_network(
 ) -> Iterator[Lips]:
     nets = networks.load(model)
     for first, face in search.everywhere(nets, picture, settings.threshold, hint):
-        seen = network.observe(nets.lips, picture, first.window, mirror=True)
+        seen = network.study(nets.lips, picture, first.window)
         yield Lips.from_points(
             seen.points,
             seen.shut > 0,

@@ -95,7 +95,7 @@ class Track:
         """One row as ``Lips``, for its masks."""
         if self.track_ids[row] == NO_ID:
             return None
-        face = Face(self.face.box[row], self.face.eyes[row], self.face.nose[row])
+        face = Face(self.face.values[row])
         return Lips(
             self.outer[row],
             self.inner[row],
@@ -164,7 +164,7 @@ class Track:
                 for i in range(POINTS)
                 for axis in (0, 1)
             }
-        return columns | dict(zip(_FACE_COLUMNS, self.face.values().T, strict=True))
+        return columns | dict(zip(_FACE_COLUMNS, self.face.values.T, strict=True))
 
     def save(self, path: StrPath, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> None:
         """Write the format that the suffix names; see docs/formats.md. Only ``.npz`` loads again.
@@ -202,7 +202,7 @@ class Track:
         return cls(**cls._fields(arrays), shape=(height, width), complete=bool(arrays["complete"]))
 
     def _table(self) -> Arrays:
-        return {name: getattr(self, name) for name in _ROWS} | {"face": self.face.values()}
+        return {name: getattr(self, name) for name in _ROWS} | {"face": self.face.values}
 
     @staticmethod
     def _fields(table: Arrays) -> dict[str, Any]:

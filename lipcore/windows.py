@@ -4,37 +4,16 @@ Points are complex numbers here, x + iy, so a similarity is one multiplication a
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lipcore.contours import BOTTOM, LEFT, RIGHT, TOP, Points
+from lipcore.contours import Points
+from lipcore.kernels._native import Window as Window
+from lipcore.kernels._native import mouth_window as mouth_window
 
 ComplexPoints = NDArray[np.complexfloating[Any, Any]]
-
-
-class Window(NamedTuple):
-    """A center, and an ``axis`` that points to the subject's right in the picture and is as long
-    as the subject is large."""
-
-    center: complex
-    axis: complex
-
-    def warp(self, width: int, height: int, span: float) -> tuple[float, ...]:
-        """The flat 2x3 matrix from a grid of pixels, ``span`` axes wide, to the picture."""
-        step = self.axis * span / width
-        origin = self.center - step * complex(width - 1, height - 1) / 2
-        return step.real, -step.imag, origin.real, step.imag, step.real, origin.imag
-
-    def mismatch(self, other: "Window") -> float:
-        """How far another window is from this one in place, size and angle, in axes."""
-        return (abs(other.center - self.center) + abs(other.axis - self.axis) / 2) / abs(self.axis)
-
-    def overlaps(self, other: "Window") -> bool:
-        """Whether both are on the same subject."""
-        small, large = sorted((abs(self.axis), abs(other.axis)))
-        return abs(other.center - self.center) < 0.25 * (small + large) and large < 3 * small
 
 
 def as_complex(points: Points) -> ComplexPoints:
@@ -63,14 +42,6 @@ def box_window(box: ArrayLike) -> Window:
         raise ValueError(f"box must be (x0, y0, x1, y1) with x0 < x1 and y0 < y1, not {box!r}")
     x0, y0, x1, y1 = edges.tolist()
     return Window(complex(x0 + x1, y0 + y1) / 2, x1 - x0)
-
-
-def mouth_window(outer: ComplexPoints) -> Window:
-    """The window on a contour. Its size is the mouth's width, or more when that is wide open."""
-    left, top, right, bottom = (outer.item(index) for index in (LEFT, TOP, RIGHT, BOTTOM))
-    across = right - left or 1e-6
-    size = max(abs(across), 1.3 * abs(bottom - top))
-    return Window((left + top + right + bottom) / 4, across * size / abs(across))
 
 
 def face_window(center: complex, size: float, points: Iterable[complex]) -> Window:

@@ -14,8 +14,6 @@ from lipcore.lips import Part
 from lipcore.media import photos
 from lipcore.tracking.tracker import TrackingMethod
 
-_VIDEO_OUTPUTS = (".mp4", ".mov", ".mkv")
-
 
 def segment(
     inputs: options.Inputs,
@@ -94,7 +92,7 @@ def track(
     lipcore track talk.mp4 -o lips.TextGrid --smooth --plot lips.png
     lipcore track 'corpus/**/*.mp4' -o tracks/ --format npz --jobs 4
     """
-    from lipcore.media import video
+    from lipcore.media import encoding, video
 
     unit = unit or ("px" if mm_per_pixel is None else "mm")
     measures.converted({}, unit, None, mm_per_pixel)  # refuse a bad scale before the work
@@ -107,7 +105,7 @@ def track(
     keywords |= {"fps": fps, "model": model, "seed": seed}
     outputs = {
         "output": (output, [f".{format}"] if format else track_files.SUFFIXES),
-        "overlay": (drawing, _VIDEO_OUTPUTS),
+        "overlay": (drawing, tuple(encoding.CONTAINERS)),
         "plot": (plot, (".png", ".pdf", ".svg")),
     }
     running.run(
@@ -144,10 +142,10 @@ def crop(
     lipcore crop talk.mp4 -o mouth.mp4 --audio mouth.wav
     lipcore crop corpus/ -o crops/ --gray --audio crops/ --jobs 4
     """
-    from lipcore.media import video
+    from lipcore.media import encoding, video
 
     outputs = {
-        "output": (output, [f".{format}"] if format else (*_VIDEO_OUTPUTS, ".npy")),
+        "output": (output, [f".{format}"] if format else (*encoding.CONTAINERS, ".npy")),
         "audio": (audio, [".wav"]),
         "landmarks": (landmarks, [".pkl"]),
     }

@@ -25,8 +25,8 @@ GAINS = slice(LENGTH, LENGTH + 3)
 # regime in 1/25 s. The last five are in mouth sizes.
 _GROUPS = np.array(
     [
-        [2, 2, 0.0021, 0.0001, 0.003, 0.015, 0.15],
-        [COORDINATES, 5, 0.0027, 0.0001, 0.003, 0.012, 0.06],
+        [2, 2, 0.0026, 0.0001, 0.003, 0.015, 0.15],
+        [COORDINATES, 5, 0.0035, 0.0001, 0.003, 0.012, 0.06],
         [FACE_VALUES, 4, 0.015, 0.0005, 0.008, 0.04, 0.3],
     ]
 )

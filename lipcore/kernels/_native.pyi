@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,42 @@ class Network:
     def run(
         self, picture: Picture, warp: Sequence[float], width: int, height: int
     ) -> NDArray[np.float32]: ...
+
+class Window:
+    @property
+    def center(self) -> complex: ...
+    @property
+    def axis(self) -> complex: ...
+    def __init__(self, center: complex, axis: complex) -> None: ...
+    def __iter__(self) -> Iterator[complex]: ...
+    def warp(self, width: int, height: int, span: float) -> tuple[float, ...]: ...
+    def mismatch(self, other: Window) -> float: ...
+    def overlaps(self, other: Window) -> bool: ...
+
+def mouth_window(outer: NDArray[np.complexfloating[Any, Any]]) -> Window: ...
+def ribbon(
+    picture: Picture, lips: NDArray[Any]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+
+class LipReader:
+    def __init__(
+        self,
+        lips: Network,
+        edges: Network | None,
+        width: int,
+        height: int,
+        span: float,
+        steps: float,
+    ) -> None: ...
+    def read(
+        self,
+        picture: Picture,
+        window: Window,
+        looks: int,
+        tolerance: float,
+        mirror: bool,
+        snap: bool,
+    ) -> tuple[NDArray[np.complex64], Window, float, float, float]: ...
 
 class Cascade:
     def __init__(

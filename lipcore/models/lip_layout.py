@@ -1,4 +1,4 @@
-"""What the lip network takes and gives. Its recipe and its callers both read it here."""
+"""What the lip and edge networks take and give. Their recipes and callers both read it here."""
 
 WIDTH, HEIGHT = 64, 48
 SPAN = 1.5
@@ -13,3 +13,6 @@ SHUT = 129
 LOG_ERROR = 130
 """The logarithm of the expected distance from the true contour, in square roots of its area."""
 OUTPUTS = 131
+
+STEPS = 64
+"""The steps in a mouth size, in the edge network's ribbon and shifts. See csrc/ribbon.h."""

@@ -1,4 +1,4 @@
-"""The three networks of the default method."""
+"""The four networks of the default method."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from lipcore import models
 from lipcore.files import Arrays, StrPath
-from lipcore.kernels._native import Network
+from lipcore.kernels._native import LipReader, Network
 from lipcore.media import pictures
 from lipcore.models import face_layout, lip_layout
 
@@ -16,7 +16,7 @@ class Networks(NamedTuple):
 
     proposals: Network
     face: Network
-    lips: Network
+    lips: LipReader
 
 
 def load(path: StrPath | None = None) -> Networks:
@@ -37,7 +37,19 @@ def build(arrays: Arrays) -> Networks:
     return Networks(
         checked("proposals", (2 * face_layout.CELL,) * 2, (2, 2, 2 * face_layout.PROPOSAL)),
         checked("face", (face_layout.FACE_SIDE,) * 2, (1, 1, face_layout.FACE_OUTPUTS)),
-        checked("lips", (lip_layout.WIDTH, lip_layout.HEIGHT), (1, 1, lip_layout.OUTPUTS)),
+        reader(models.part(arrays, "lips"), models.part(arrays, "edges")),
+    )
+
+
+def reader(lips: Arrays, edges: Arrays | None = None) -> LipReader:
+    """A lip network, with the edge network that refines its contours."""
+    return LipReader(
+        network(lips, standardize=True),
+        None if edges is None else network(edges, standardize=True),
+        lip_layout.WIDTH,
+        lip_layout.HEIGHT,
+        lip_layout.SPAN,
+        lip_layout.STEPS,
     )
 
 

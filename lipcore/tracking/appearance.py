@@ -42,10 +42,10 @@ class Scene:
         before, now = self._cells[region], Scene(picture, [])._cells[region]
         return bool(now.size and np.abs(now - before).mean() < _UNCHANGED * (now.std() + 30))
 
-    def stirred_since(self, before: "Scene") -> bool:
-        """Whether something as large as a face has moved, apart from the followed ones."""
+    def stirred_since(self, before: "Scene", ignored: list[Window]) -> bool:
+        """Whether something as large as a face has moved, but for followed and ignored ones."""
         changed = np.abs(self._cells[..., 1] - before._cells[..., 1]) > _STIRRED
-        for face in self._followed + before._followed:
+        for face in self._followed + before._followed + ignored:
             changed[self._region(face, 0.7)] = False
         area = min(abs(face.axis) for face in self._followed) ** 2
         return int(np.count_nonzero(changed)) * self._cell[0] * self._cell[1] > 0.3 * area

@@ -16,12 +16,12 @@ from lipcore.models.dbn import DbnModel
 from lipcore.observe import dbn, search
 from lipcore.observe.dbn import Detections
 from lipcore.settings import DbnSettings
+from lipcore.tracking.protocol import lead_time
 from lipcore.windows import Window, mouth_window
 
 # The mouth widths that each effort adds, in square roots of the picture's area.
 _SIZES = (0.15, 0.5), (0.077, 0.15), (0.045, 0.077)
 _TO_FIND, _TO_KEEP = 3.5, -1.0  # see DbnFinder.evidence
-_LEAD = 0.7
 _ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
 _BACKWARD_GAIN = 0.25
 
@@ -60,11 +60,11 @@ class DbnFinder:
                 if not is_lips(seen, picture, min(needed, self.settings.find_probability)):
                     break
             else:
-                follower = DbnFollower(self, picture, seen)
-                is_new = not any(follower.place.overlaps(other) for other in taken)
+                place = detector.face_around(mouth_window(seen.contours[0]))
+                is_new = not any(place.overlaps(other) for other in taken)
                 if is_new and self.evidence(picture, seen) > _TO_FIND:
-                    taken.append(follower.place)
-                    yield follower
+                    taken.append(place)
+                    yield DbnFollower(self, picture, seen)
 
     def evidence(self, picture: Picture, seen: Detections) -> float:
         """The sum of the rigid and the coarse classifier's logits. A user's box stands for a
@@ -96,7 +96,7 @@ class DbnFollower:
 
     def step(self, picture: Picture, elapsed: float) -> bool:
         model, settings = self._finder.model, self._finder.settings
-        around = self._theta + _LEAD * self._velocity * min(elapsed, 0.1)
+        around = self._theta + self._velocity * lead_time(elapsed)
         seen = dbn.detect(model, picture, around, settings.detections)
         if seen.probabilities[0] < 0.45:  # it may have caught only the edge of lips that jumped
             seen = dbn.detect(

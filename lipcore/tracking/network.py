@@ -19,9 +19,9 @@ from lipcore.observe import network, search
 from lipcore.observe.network import Observation
 from lipcore.observe.search import Sighting
 from lipcore.settings import NetworkSettings
+from lipcore.tracking.protocol import lead_time
 from lipcore.windows import ComplexPoints, Window
 
-_LEAD = 0.7  # the share of the last step by which the next windows are moved ahead
 _TOLERANCE = 0.14  # a window this far off is as good as a centered one
 _HELD = 0.06  # a window stays until it is this far off: one that chased each result would wander
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
@@ -85,13 +85,13 @@ class NetworkFollower:
         networks, threshold = self._finder.networks, self._finder.threshold
         self._since_look += elapsed
         self._since_face += elapsed
-        lead = _LEAD * self._velocity * min(elapsed, 0.1)
+        lead = self._velocity * lead_time(elapsed)
         seen = None
         if self.lips is not None:
             window = Window(self._mouth.center + lead, self._mouth.axis)
             if self._window.mismatch(window) > _HELD:
                 self._window = window
-            seen = network.settle(networks.lips, picture, self._window, _TOLERANCE)
+            seen = network.settle(networks.lips, picture, self._window, _TOLERANCE, snap=True)
             if not search.is_lips(seen, picture, threshold):
                 seen = None
             elif (
@@ -169,5 +169,5 @@ class NetworkFollower:
             seen.shut > -_STICKY_SHUT * was_shut,
             (picture.height, picture.width),
             seen.confidence,
-            Face.from_values(estimate[switching.FACE].copy()) if self._face else None,
+            Face(estimate[switching.FACE].copy()) if self._face else None,
         )

@@ -11,6 +11,11 @@ from lipcore.lips import Lips
 from lipcore.windows import Window
 
 
+def lead_time(elapsed: float) -> float:
+    """For how many seconds a follower takes the last movement to go on."""
+    return 0.7 * min(elapsed, 0.1)
+
+
 class Follower(Protocol):
     """Follows one person from frame to frame, until it loses them."""
 

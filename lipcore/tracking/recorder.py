@@ -33,8 +33,7 @@ class Recorder:
             assert lips.track_id is not None and lips.inner is not None
             self._rows.extend((self._frame, time, lips.track_id, lips.confidence))
             self._lips += lips.outer.tobytes() + lips.inner.tobytes()
-            face = lips.face or _NO_FACE
-            self._faces += face.box.tobytes() + face.eyes.tobytes() + face.nose.tobytes()
+            self._faces += (lips.face or _NO_FACE).values.tobytes()
             self._gains += gain.tobytes()
         self._frame, self._shape = self._frame + 1, (picture.height, picture.width)
 

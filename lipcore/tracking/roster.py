@@ -16,6 +16,7 @@ _MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id an
 _REVIEW = 0.4  # seconds between searches for newcomers, and between updates of looks
 _SIZING_UP = 0.06  # seconds for which a passer-by is followed to see where they are going
 _TOUCHING = 1.2  # in face sizes
+_ALIKE = 0.8  # a product of looks
 
 
 @dataclass(eq=False)
@@ -31,6 +32,8 @@ class Person:
     looks: NDArray[np.float32]
     last_seen: float
     velocity: complex = 0j
+    home: Window | None = None
+    """Where they last looked like themselves."""
 
     def expected(self, time: float) -> Window:
         """Where they would be, had they kept going."""
@@ -56,6 +59,7 @@ class Roster:
         self._finder, self._size = finder, size
         self._people: list[Person] = []
         self._passing: list[Person] = []
+        self._standing: list[Person] = []  # passers-by who were no danger when last seen
         self._next_id = 0
         self._searched_harder = False
         self._reviewed = -math.inf
@@ -67,6 +71,9 @@ class Roster:
         if self._passing:
             self._keep_passing(time)
         present = [person for person in self._people if person.follower]
+        for person in present:
+            if person.home and person.home.mismatch(person.place) > 1:
+                self._look_back(picture, person, person.home)
         review = time - self._reviewed >= _REVIEW
         if len(present) < self._size:
             self._people = [p for p in self._people if time - p.last_seen < _MEMORY]
@@ -107,6 +114,16 @@ class Roster:
             person.place, person.last_seen = place, time
         return lost
 
+    def _look_back(self, picture: Picture, person: Person, home: Window) -> None:
+        """Someone who darts past can carry a follower off. Take it back if its person stayed."""
+        likeness = person.looks @ looks_at(picture, person.place)
+        if likeness < _ALIKE:
+            for stayed in self._finder.find(picture, [home], self._known(), 0):
+                if person.looks @ looks_at(picture, stayed.place) > max(likeness + 0.1, _ALIKE):
+                    person.follower, person.place, person.velocity = stayed, stayed.place, 0j
+        if likeness >= _ALIKE or home.mismatch(person.place) > 2:
+            person.home = person.place
+
     def _known(self) -> list[Window]:
         return [person.place for person in self._people + self._passing if person.follower]
 
@@ -122,8 +139,9 @@ class Roster:
             if costs and min(costs) < 1:
                 person = absent.pop(costs.index(min(costs)))
                 person.follower, person.place, person.last_seen = follower, place, time
+                person.home = place
             else:
-                self._people.append(Person(self._next_id, follower, place, looks, time))
+                self._people.append(Person(self._next_id, follower, place, looks, time, home=place))
                 self._next_id += 1
             if len(self._people) - len(absent) == self._size:
                 break
@@ -131,12 +149,21 @@ class Roster:
     def _review(self, picture: Picture, time: float, present: list[Person]) -> None:
         self._reviewed = time
         for person in present:
-            person.looks = unit(person.looks + 0.3 * looks_at(picture, person.place))
+            looks = looks_at(picture, person.place)
+            if person.looks @ looks > _ALIKE:
+                person.home = person.place
+            person.looks = unit(person.looks + 0.3 * looks)
         if len(present) < min(self._size, len(self._people)):
             return
         before, self._scene = self._scene, Scene(picture, [person.place for person in present])
-        if len(present) == self._size and before and self._scene.stirred_since(before):
-            for follower in self._finder.find(picture, [], self._known(), 1):
+        self._standing = [
+            other
+            for other in self._standing
+            if time - other.last_seen < _MEMORY and not any(p.meets(other) for p in present)
+        ]
+        standing = [other.place for other in self._standing]
+        if len(present) == self._size and before and self._scene.stirred_since(before, standing):
+            for follower in self._finder.find(picture, [], self._known() + standing, 1):
                 self._passing.append(
                     Person(None, follower, follower.place, looks_at(picture, follower.place), time)
                 )
@@ -144,8 +171,7 @@ class Roster:
     def _keep_passing(self, time: float) -> None:
         """Only passers-by who are about to hide someone, or just did, are worth their cost."""
         is_new = time - self._reviewed < _SIZING_UP
-        self._passing = [
-            other
-            for other in self._passing
-            if other.follower and (is_new or any(person.meets(other) for person in self._people))
-        ]
+        followed, self._passing = [other for other in self._passing if other.follower], []
+        for other in followed:
+            matters = is_new or any(person.meets(other) for person in self._people)
+            (self._passing if matters else self._standing).append(other)

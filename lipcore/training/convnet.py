@@ -18,14 +18,18 @@ _BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf
 
 
 class Conv(NamedTuple):
-    """A layer. ``source`` and ``skip`` count maps back from this layer: 1 is the one before."""
+    """A layer. ``source`` and ``skip`` count maps back from this layer: 1 is the one before.
+
+    Pairs are down and across. By default only a kernel of 3 is padded, and a pair is a dense layer.
+    """
 
     outputs: int
     kernel: int | tuple[int, int] = 3
-    stride: int = 1
+    stride: int | tuple[int, int] = 1
     source: int = 1
     skip: int = 0
     rectify: bool = True
+    pad: tuple[int, int] | None = None
 
 
 class ConvNet(nn.Module):
@@ -33,13 +37,13 @@ class ConvNet(nn.Module):
 
     def __init__(self, layers: Sequence[Conv], normalize: bool = True) -> None:
         super().__init__()
-        self.layers = layers
+        self.layers, self.normalize = layers, normalize
         self.blocks = nn.ModuleList()
         widths = [3]
         for index, layer in enumerate(layers):
             last = index == len(layers) - 1
             plain = last or not normalize
-            pad = int(layer.kernel == 3)  # a pair, even (3, 3), is a dense layer
+            pad = layer.pad or int(layer.kernel == 3)
             conv = nn.Conv2d(
                 widths[-layer.source], layer.outputs, layer.kernel, layer.stride, pad, bias=plain
             )
@@ -88,12 +92,12 @@ class ConvNet(nn.Module):
             arrays[f"bias{index}"] = conv.bias.detach().numpy()
             source, skip = index + 1 - layer.source, index + 1 - layer.skip if layer.skip else -1
             rectify = layer.rectify and index < len(self.layers) - 1
-            wiring.append((source, skip, layer.stride, conv.padding[0], rectify))
+            wiring.append((source, skip, *conv.stride, *conv.padding, rectify))
         return {**arrays, "wiring": np.array(wiring, np.int32)}
 
 
 def standardized(windows: NDArray[Any]) -> torch.Tensor:
-    """uint8 (N, H, W, 3) windows as ``Picture.sample(standardize=True)`` gives them."""
+    """(N, H, W, 3) windows as ``Picture.sample(standardize=True)`` gives them."""
     values = torch.from_numpy(windows).float()
     values -= values.mean(1, keepdim=True).mean(2, keepdim=True)
     deviation = torch.linalg.vector_norm(values, dim=(1, 2, 3), keepdim=True)
@@ -125,6 +129,8 @@ def fit(
     rest = [p for p in network.parameters() if all(p is not h for h in hidden)]
     adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     momenta = [torch.zeros_like(weight) for weight in hidden]
+    # Folding a norm in scales a layer's weights, which it had left about 0.08 in size.
+    sizes = [1 if network.normalize else float(weight.detach().std()) / 0.08 for weight in hidden]
     network.train()
     for step, loss in zip(progress.each(range(steps), "training"), losses, strict=False):
         pace = rate * min((step + 1) / 100, 1, 1.4 * (1 - step / steps))
@@ -133,11 +139,11 @@ def fit(
         loss.backward()
         adam.step()
         with torch.no_grad():
-            for weight, momentum in zip(hidden, momenta, strict=True):
+            for weight, momentum, size in zip(hidden, momenta, sizes, strict=True):
                 momentum.lerp_(weight.grad, 0.08)
                 update = weight.grad.lerp(momentum, 0.92).permute(0, 2, 3, 1)
                 flat = _orthogonalized(update.reshape(len(weight), -1))
                 weight.mul_(1 - 0.05 * pace)
-                scale = 0.2 * math.sqrt(max(flat.shape))
+                scale = 0.2 * size * math.sqrt(max(flat.shape))
                 weight.sub_(flat.reshape(update.shape).permute(0, 3, 1, 2), alpha=pace * scale)
     network.eval()

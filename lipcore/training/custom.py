@@ -12,6 +12,7 @@ from lipcore.contours import LOWER, UPPER, Points
 from lipcore.errors import InputError
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays, StrPath
+from lipcore.models import networks
 from lipcore.training import color, dbn, mouths
 from lipcore.training.banks import Bank
 from lipcore.windows import Window, as_complex, mouth_window
@@ -54,11 +55,13 @@ def fit(
         bank = Bank.open(Path(folder))
         if method == "dbn":
             return arrays | dbn.train_observers(bank, arrays, 4 * steps, steps, rng)
-        from lipcore.training import lip_network  # the only one of the three that needs torch
+        from lipcore.training import edge_network, lip_network  # only these need torch
 
-        return arrays | models.joined(
-            lips=lip_network.fine_tune(models.part(arrays, "lips"), bank, steps, rng)
+        lips = lip_network.fine_tune(models.part(arrays, "lips"), bank, steps, rng)
+        edges = edge_network.fine_tune(
+            models.part(arrays, "edges"), networks.reader(lips), bank, steps, rng
         )
+        return arrays | models.joined(lips=lips, edges=edges)
 
 
 def _rows(

@@ -22,12 +22,15 @@ class Degrader:
         self._shades = [self._shade() for _ in range(512)]
 
     def _shade(self) -> Pixels:
-        """A smooth field of gains, with a shadow's edge in some."""
+        """A smooth field of gains, with a shadow's edge or a flickering lamp's bands in some."""
         rng = self._rng
         coarse = rng.standard_normal(rng.integers(2, 5, 2), np.float32)
         field = cv2.resize(coarse, self._size, interpolation=cv2.INTER_CUBIC)
-        if rng.random() < 0.3:
-            field = np.tanh(field * np.float32(rng.uniform(2, 10)))
+        if (kind := rng.random()) < 0.3:
+            field = np.tanh(field * np.float32(rng.uniform(2, 20)))
+        elif kind < 0.36:
+            phases = np.linspace(0, rng.uniform(6, 40), len(field)) + rng.uniform(0, 7)
+            field = 0.3 * field + 1.3 * np.sin(phases, dtype=np.float32)[:, None]
         tint = rng.normal(1, 0.1, 3) * rng.uniform(0.05, 0.3)
         return np.exp(field[..., None] * tint).astype(np.float32)
 
@@ -50,6 +53,9 @@ class Degrader:
             dx, dy = rng.integers(-3, 4, 2).tolist()
             cv2.line(streak, (3 - dx, 3 - dy), (3 + dx, 3 + dy), (1,))
             rgb = cv2.filter2D(rgb, -1, streak / streak.sum())
+        elif chance[3] < 0.3:  # as cameras do; the crops have also lost some detail
+            amount = rng.uniform(0.2, 1.2)
+            rgb = cv2.addWeighted(rgb, 1 + amount, cv2.GaussianBlur(rgb, (3, 3), 0), -amount, 0)
         if chance[4] < 0.2:
             scale = coarsest ** rng.uniform(0.2, 1)
             small = round(self._size[0] * scale), round(self._size[1] * scale)

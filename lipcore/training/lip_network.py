@@ -98,9 +98,10 @@ def train(
     rng: np.random.Generator,
     shares: dict[str, float] = SHARES,
     rate: float = 2.5e-3,
+    hands: Bank | None = None,
 ) -> None:
     """Fit a network to random views of the bank."""
-    views = MouthViews(bank, rng)
+    views = MouthViews(bank, rng, hands=hands)
 
     def losses() -> Iterator[torch.Tensor]:
         for rows in bank.draw(shares, steps * _BATCH, rng).reshape(steps, -1):

@@ -12,6 +12,7 @@ from lipcore.models import lip_layout as layout
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader, Pixels
+from lipcore.training.hands import PALM
 
 _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 
@@ -26,8 +27,13 @@ class MouthViews:
         width: int = layout.WIDTH,
         height: int = layout.HEIGHT,
         span: float = layout.SPAN,
+        hands: Bank | None = None,
     ) -> None:
         self._bank, self._rng = bank, rng
+        self._hands = []
+        if hands:
+            usable = ~hands.table["held_out"]
+            self._hands = list(zip(hands.crops[usable], hands.table["joints"][usable], strict=True))
         self._degrader = Degrader(width, height, rng)
         self._middle = np.array([width - 1, height - 1]) / 2
         self._pixels_per_axis = width / span
@@ -44,25 +50,66 @@ class MouthViews:
         rng = self._rng
         rgb, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
         visible = float(np.isfinite(lips[0, 0, 0]))
-        if visible and (kind := rng.random()) < 0.22:
+        if visible and (kind := rng.random()) < 0.3:
             outer, inner = (
                 _native.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
                 for contour in lips * self._pixels_per_axis + self._middle
             )
-            rgb = (self._paint if kind < 0.1 else self._infrared)(
-                rgb, (outer - inner).clip(0, 1), inner.clip(0, 1)
-            )
+            change = self._paint if kind < 0.08 else self._beard if kind < 0.16 else self._infrared
+            rgb = change(rgb, (outer - inner).clip(0, 1), inner.clip(0, 1))
         elif not visible and rng.random() < 0.12:
             rgb = self._infrared(rgb, *np.zeros((2, *rgb.shape[:2]), np.float32))
-        if visible and rng.random() < 0.18 and len(self._textures):
+        if visible and rng.random() < 0.2 and len(self._textures):
             at = lips[0] * self._pixels_per_axis + self._middle
             center = at.mean(axis=0) + rng.normal(0, 0.3 * self._pixels_per_axis, 2)
-            radius = self._pixels_per_axis * np.exp(rng.uniform(-2, 0.4))
-            texture = self._bank.crops[self._textures[rng.integers(len(self._textures))]]
-            rgb, cover = self._degrader.occlude(rgb, texture, center, radius)
+            if self._hands and rng.random() < 0.5:
+                rgb, cover = self._hand(rgb, center)
+            else:
+                radius = self._pixels_per_axis * np.exp(rng.uniform(-2, 0.4))
+                texture = self._bank.crops[self._textures[rng.integers(len(self._textures))]]
+                rgb, cover = self._degrader.occlude(rgb, texture, center, radius)
             x, y = np.clip(at + 0.5, 0, 2 * self._middle).astype(int).T
             visible = 1 - float(cover[y, x].mean())
         return self._degrader.camera(rgb), lips, visible
+
+    def _hand(self, rgb: Pixels, center: Points) -> tuple[Pixels, Pixels]:
+        """Lay one of a hand's joints on ``center``. Also returns the cover, 0 to 1."""
+        rng = self._rng
+        crop, joints = self._hands[rng.integers(len(self._hands))]
+        scale = self._pixels_per_axis / (0.55 * PALM) * np.exp(rng.normal(0, 0.2))
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)
+        warp[:, 0] *= rng.choice((-1, 1))
+        warp[:, 2] = center - warp[:, :2] @ joints[rng.integers(len(joints))]
+        hand = cv2.warpAffine(crop, warp, rgb.shape[1::-1])
+        cover = hand[..., 3] / np.float32(255)
+        theirs = np.add(cv2.mean(hand, hand[..., 3])[:3], 1)
+        gains = np.add(cv2.mean(rgb)[:3], 1) / theirs * np.exp(rng.normal(0.05, 0.15))
+        matched = cv2.transform(hand, np.c_[np.diag(gains), np.zeros(3)])
+        shadow = 1 - rng.uniform(0, 0.6) * cv2.blur(cover, (9, 9))
+        shaded = cv2.multiply(rgb, cv2.merge([shadow] * 3), dtype=cv2.CV_8U)
+        return cv2.blendLinear(matched, shaded, cover, 1 - cover), cover
+
+    def _beard(self, rgb: Pixels, on_lips: Pixels, in_opening: Pixels) -> Pixels:
+        """Dark or gray hair around the mouth, which may hang over the upper lip."""
+        rng, unit = self._rng, self._pixels_per_axis
+        height, width = on_lips.shape
+        bare = (on_lips + in_opening < 0.5).astype(np.uint8)
+        outside, inside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (bare, 1 - bare))
+        away = (outside - inside) / unit
+        above = self._ys[:, None] < 0
+        margins = np.where(above, rng.uniform(-0.07, 0.06), rng.uniform(0.02, 0.4))
+        thick = ((away - margins) / 0.05).clip(0, 1) * ((rng.uniform(0.2, 0.7) - away) / 0.1).clip(
+            0, 1
+        )
+        strands = rng.standard_normal((height // rng.integers(2, 9), width), np.float32)
+        strands = cv2.resize(strands, (width, height))
+        cover = (thick * (rng.uniform(0.3, 1.1) + 0.3 * strands)).clip(0, 1).astype(np.float32)
+        level = rgb.mean() * (
+            rng.uniform(0.1, 0.6) if rng.random() < 0.7 else rng.uniform(0.8, 1.4)
+        )
+        tint = 1 + rng.uniform(0, 0.25) * np.array([1, 0, -1])
+        hair = (level * tint * (1 + 0.2 * np.roll(strands, 7, 1))[..., None]).clip(0, 255)
+        return cv2.blendLinear(hair.astype(np.uint8), rgb, cover, 1 - cover)
 
     def _paint(self, rgb: Pixels, on_lips: Pixels, _: Pixels) -> Pixels:
         """Tint the lips. Unlike a labeller's guess, the edge that this makes is the label."""
@@ -79,7 +126,7 @@ class MouthViews:
             rgb.astype(np.float32), np.array([[1 + beyond_red, -beyond_red, 0]])
         ).clip(1)
         level = float(gray.mean())
-        gray *= 1 + rng.uniform(0, 0.25) * cv2.GaussianBlur(on_lips, (5, 5), 0)
+        gray *= 1 + rng.uniform(0, 0.35) * cv2.GaussianBlur(on_lips, (5, 5), 0)
         lit = rng.uniform(0.4, 0.95) * level - gray
         gray += (
             cv2.GaussianBlur(in_opening, (3, 3), 0)
@@ -109,8 +156,11 @@ class MouthViews:
         if chance[2] < 0.08:  # the frame ends inside the window
             xs = xs.clip(*(rng.uniform(0.5, 0.9, 2) * (-1, 1)).tolist())
             ys = ys.clip(*(rng.uniform(0.25, 0.7, 2) * (-1, 1)).tolist())
+        keystone = rng.normal(0, 0.12)  # a near camera, below the mouth or above it
+        lips[..., 0] /= 1 + keystone * lips[..., 1].clip(-1, 1)
         if chance[3] < 0.4 and (np.diff(lips[0, UPPER, 0]) > 0).all():
             ys = self._articulate(lips, xs, ys)
+        xs = xs * (1 + keystone * ys.clip(-1, 1))
         (a, b), (c, d) = linear.tolist()
         map_x, map_y = (a * xs + float(origin[0])) + b * ys, (c * xs + float(origin[1])) + d * ys
         rgb = cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -25,7 +25,9 @@ from lipcore.training import (
     datasets,
     dbn,
     detector,
+    edge_network,
     formats,
+    hands,
     labels,
     lip_network,
     mistakes,
@@ -44,6 +46,9 @@ STEPS = (
     "mine",
     "relabel",
     "lips",
+    "sharpen",
+    "polish",
+    "edges",
     "network",
     "cascade",
     "color",
@@ -63,6 +68,7 @@ class Recipe:
     def banks(self, rng: np.random.Generator) -> None:
         Bank.write(self._output / "mouths", mouths.rows(self._data, self._sets))
         Bank.write(self._output / "scenes", scenes.rows(self._data, self._sets))
+        Bank.write(self._output / "hands", hands.rows(self._data, self._sets))
 
     def detector(self, rng: np.random.Generator) -> None:
         faces, close_ups = self._bank("scenes"), self._bank("mouths")
@@ -93,17 +99,40 @@ class Recipe:
         self._keep("teacher", network.arrays())
 
     def relabel(self, rng: np.random.Generator) -> None:
-        teacher = networks.network(self._kept("teacher"), standardize=True)
-        self._keep("relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng).table)
+        teacher = networks.reader(self._kept("teacher"))
+        self._keep("relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng, True).table)
 
     def lips(self, rng: np.random.Generator) -> None:
         network = lip_network.new_network(lip_network.LAYERS)
         lip_network.train(network, self._relabelled(), self._steps(92_000), rng)
         self._keep("lips", network.arrays())
 
+    def sharpen(self, rng: np.random.Generator) -> None:
+        network, bank = ConvNet(edge_network.LAYERS), self._bank("mouths")
+        reader, shares = networks.reader(self._kept("lips")), edge_network.FIRST_SHARES
+        edge_network.train(
+            network, reader, bank, self._steps(6000), rng, shares, hands=self._bank("hands")
+        )
+        teacher = networks.reader(self._kept("lips"), network.arrays())
+        self._keep("relabelled", relabel.relabelled(bank, teacher, rng, False).table)
+
+    def polish(self, rng: np.random.Generator) -> None:
+        network = ConvNet.from_arrays(lip_network.LAYERS, self._kept("lips"))
+        bank, steps = self._relabelled(), self._steps(32_000)
+        lip_network.train(network, bank, steps, rng, rate=7e-4, hands=self._bank("hands"))
+        self._keep("polished", network.arrays())
+
+    def edges(self, rng: np.random.Generator) -> None:
+        network, reader = ConvNet(edge_network.LAYERS), networks.reader(self._kept("polished"))
+        edge_network.train(
+            network, reader, self._relabelled(), self._steps(25_000), rng, hands=self._bank("hands")
+        )
+        self._keep("edges", network.arrays())
+
     def network(self, rng: np.random.Generator) -> None:
-        lips = conventions.centered(self._kept("lips"), self._data, self._sets)
-        arrays = self._kept("detector") | models.joined(lips=lips)
+        lips = self._kept("polished")
+        edges = conventions.centered(lips, self._kept("edges"), self._data, self._sets)
+        arrays = self._kept("detector") | models.joined(lips=lips, edges=edges)
         models.save("network", self._output / "network.npz", arrays)
 
     def cascade(self, rng: np.random.Generator) -> None:

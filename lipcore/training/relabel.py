@@ -1,5 +1,4 @@
-"""Distillation: the teacher network corrects the mouth bank's labels and fills in missing ones, and
-the fused method snaps them to the color edges."""
+"""Distillation: teacher networks correct the mouth bank's labels, and fill in missing ones."""
 
 import cmath
 
@@ -7,7 +6,7 @@ import numpy as np
 
 from lipcore import progress
 from lipcore.contours import Points
-from lipcore.kernels._native import Network, Picture
+from lipcore.kernels._native import LipReader, Picture
 from lipcore.lips import Lips
 from lipcore.media import pictures
 from lipcore.models import color
@@ -24,9 +23,11 @@ _HARD = 0.02  # from this far from the teacher, in mouth sizes, a first label ma
 _SHARP = 1.0  # a weight; see mouths.cut
 
 
-def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
-    """The same crops with better labels. HELEN's, the studios' and those held out stay as they
-    are."""
+def relabelled(bank: Bank, teacher: LipReader, rng: np.random.Generator, fuse: bool) -> Bank:
+    """The same crops with better labels, which with ``fuse`` are also snapped to the color edges.
+
+    HELEN's, the studios' and those held out stay as they are.
+    """
     table = {name: column.copy() for name, column in bank.table.items()}
     chosen = (
         np.isin(table["group"], ("fairface", "other", "clips", "muct", "unlabelled"))
@@ -37,8 +38,7 @@ def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
         picture, first = pictures.from_array(bank.crops[row]), table["lips"][row]
         center, axis = network.settle(teacher, picture, start).window
         one, other = (
-            network.observe(teacher, picture, Window(center, axis * change), mirror=True)
-            for change in _CHANGES
+            network.study(teacher, picture, Window(center, axis * change)) for change in _CHANGES
         )
         if min(one.visible, other.visible) < 1 or start.mismatch(one.window) > 0.5:
             table["weight"][row] = 0
@@ -55,7 +55,7 @@ def relabelled(bank: Bank, teacher: Network, rng: np.random.Generator) -> Bank:
             shut += 2 if mouths.gap(first) == 0 else -2
         elif is_sure:
             table["group"][row] = "fairface"
-        if bank.table["weight"][row] > _SHARP:
+        if fuse and bank.table["weight"][row] > _SHARP:
             lips = snapped(lips, picture, rng)
         table["lips"][row] = mouths.shut(lips) if shut > 0 or mouths.gap(lips) <= 0 else lips
     return Bank(bank.crops, table)

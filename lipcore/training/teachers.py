@@ -32,6 +32,7 @@ MESH_ARCS = np.array(
 )
 MESH_EYES = np.array([[33, 133, 159, 145], [263, 362, 386, 374]])
 MESH_NOSE = 4
+HAND_SETS = ("helen", "portraits", "house", "flickr", "open-images")
 
 
 def labels_file(root: Path, dataset: str) -> Path:
@@ -42,6 +43,21 @@ def labels_file(root: Path, dataset: str) -> Path:
     nose) are MediaPipe's for the face and for its mirror image, NaN where it found nothing.
     """
     return root / "labels" / f"{dataset}.npz"
+
+
+def hands_file(root: Path, dataset: str) -> Path:
+    """Where the hands of one of ``HAND_SETS`` lie: a picture's ``name`` and 21 ``joints`` each."""
+    return root / "labels" / f"{dataset}-hands.npz"
+
+
+def _write_hands(root: Path, dataset: str, finder: Any) -> None:
+    names, joints = [], []
+    for photo in progress.each(datasets.photos(root, dataset), "hands"):
+        if (bgr := cv2.imread(str(photo.path))) is not None:
+            for hand in finder.process(bgr[..., ::-1].copy()).multi_hand_landmarks or ():
+                names.append(photo.name)
+                joints.append(np.multiply([(at.x, at.y) for at in hand.landmark], bgr.shape[1::-1]))
+    np.savez(hands_file(root, dataset), name=names, joints=joints)
 
 
 def _write_frames(root: Path, dataset: str) -> None:
@@ -92,12 +108,13 @@ def _mesh(mesh: Any, bgr: NDArray[Any], face: NDArray[np.float32]) -> tuple[NDAr
 
 
 def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    """Write ``labels_file`` for each of the sets (default: all)."""
+    """Write ``labels_file`` and ``hands_file`` for each of the sets (default: all)."""
     import mediapipe
 
     cv2.setNumThreads(1)
     yunet = cv2.FaceDetectorYN.create(str(root / _YUNET), "", (320, 320), 0.3)
     mesh = mediapipe.solutions.face_mesh.FaceMesh(static_image_mode=True, refine_landmarks=True)
+    hands = mediapipe.solutions.hands.Hands(static_image_mode=True, min_detection_confidence=0.8)
     for dataset in sets or datasets.DATASETS:
         if dataset in datasets.CLIP_SETS:
             _write_frames(root, dataset)
@@ -114,6 +131,8 @@ def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None
         columns: dict[str, Any] = dict(zip(keys, zip(*rows, strict=True), strict=True))
         labels_file(root, dataset).parent.mkdir(exist_ok=True)
         np.savez(labels_file(root, dataset), **columns)
+        if dataset in HAND_SETS:
+            _write_hands(root, dataset, hands)
 
 
 if __name__ == "__main__":

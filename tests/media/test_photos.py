@@ -68,7 +68,7 @@ def test_modes_under_a_misleading_name(tmp_path, mode, format, options):
     Image.fromarray(samples.face()).convert(mode, palette=Image.Palette.ADAPTIVE).save(
         path, format, **options
     )
-    assert_clean(str(path), gray=mode.startswith("L"))
+    assert_clean(str(path), gray=mode.startswith("L"), tolerance=1 if mode == "P" else 0.5)
 
 
 @pytest.mark.parametrize("gray", [False, True])

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage, special
 
+from lipcore import contours
+
 
 def gmm_log_likelihood(features, weights, means, variances):
     offsets = np.asarray(features, float)[..., None, :] - means
@@ -56,14 +58,47 @@ def evolve_level_set(phi, speed, stopping, curvature, duration):
 def sample(pixels, warp, width, height):
     matrix = np.reshape(warp, (2, 3))
     area = abs(np.linalg.det(matrix[:, :2]))
-    taps = 3 if area > 36 else 2 if area > 2 else 1
-    v, u = (np.mgrid[: height * taps, : width * taps] + 0.5) / taps - 0.5
-    x, y = np.tensordot(matrix, [u, v, np.ones_like(u)], 1)
+    eighths = (
+        (-1 - 3j) * 1j ** np.arange(4) if area > 10 else [2 + 2j, -2 - 2j] if area > 2 else [0]
+    )
+    places = (
+        np.arange(width) + 1j * np.arange(height)[:, None] + np.reshape(eighths, (-1, 1, 1)) / 8
+    )
+    x, y = np.tensordot(matrix, [places.real, places.imag, np.ones(places.shape)], 1)
+    return bilinear(pixels, x, y).mean(axis=0)
+
+
+def bilinear(pixels, x, y):
     planes = np.moveaxis(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)), -1, 0)
-    fine = np.stack(
+    return np.stack(
         [ndimage.map_coordinates(p, [y, x], float, order=1, mode="nearest") for p in planes], -1
     )
-    return fine.reshape(height, taps, width, taps, 3).mean(axis=(1, 3))
+
+
+def by_arc(lips):
+    """(2, 32, 2) values as (17, 4, 2)."""
+    upper, lower = np.arange(17), -np.arange(17)
+    return np.stack([lips[0, upper], lips[1, upper], lips[1, lower], lips[0, lower]], axis=1)
+
+
+def lip_normals(lips):
+    return contours.normals(0.7 * lips + 0.3 * lips[0])
+
+
+def ribbon(pixels, lips, step=1):
+    steps = (np.arange(12)[:, None] - 5.5) * step
+    lines = by_arc(lips)[:, :, None] + by_arc(lip_normals(lips))[:, :, None] * steps
+    rows = np.arange(33)
+    places = ((lines[rows // 2] + lines[(rows + 1) // 2]) / 2).reshape(33, 48, 2)
+    return bilinear(pixels, places[..., 0], places[..., 1])
+
+
+def shifted(lips, shifts):
+    """``shifts`` is (17, 4, 2): along the normal and along the contour."""
+    moves = (by_arc(lip_normals(lips)) @ (1, 1j)) * (shifts @ (1, 1j))
+    moves[[0, 16]] = (moves[[0, 16]] + moves[[0, 16], ::-1]) / 2
+    loops = np.r_[moves[:, :2], moves[15:0:-1, :1:-1]].T
+    return lips + np.stack([loops.real, loops.imag], axis=-1)
 
 
 def standardize(window):
@@ -73,10 +108,10 @@ def standardize(window):
 
 def network(window, layers):
     maps = [window]
-    for weights, bias, source, skip, stride, pad, rectify in layers:
-        padded = np.pad(maps[source], ((pad, pad), (pad, pad), (0, 0)))
+    for weights, bias, source, skip, stride_y, stride_x, pad_y, pad_x, rectify in layers:
+        padded = np.pad(maps[source], ((pad_y, pad_y), (pad_x, pad_x), (0, 0)))
         views = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[1:])[
-            ::stride, ::stride, 0
+            ::stride_y, ::stride_x, 0
         ]
         result = np.tensordot(views, weights, ((2, 3, 4), (1, 2, 3))) + bias
         if skip >= 0:

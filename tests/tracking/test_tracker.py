@@ -232,3 +232,12 @@ def test_one_face_means_one_person_even_when_another_passes_in_front(speed):
         found = tracker.update(pasted(him, samples.face()[:, 50:270], left, 0))
         assert all(distance(lips.outer, first.outer) < 25 for lips in found)
     assert [lips.track_id for lips in found] == [0]
+
+
+@pytest.mark.parametrize("speed", [28, 45, 60])
+def test_someone_who_darts_past_does_not_carry_the_tracker_off(speed):
+    tracker, him = lipcore.Tracker(), pasted(background(900, 360), other_person(), 340, 40)
+    (first,) = tracker.update(him)
+    for left in range(0, 680, speed):
+        found = tracker.update(pasted(him, samples.face()[:, 50:270], left, 0))
+    assert [(lips.track_id, distance(lips.outer, first.outer) < 3) for lips in found] == [(0, True)]

@@ -1,6 +1,8 @@
 # cython: language_level=3, boundscheck=False, wraparound=False
 """The bridge to csrc/: check sizes, allocate, release the GIL."""
 
+cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, malloc
@@ -15,3 +17,5 @@ include "level_set.pxi"
 include "particles.pxi"
 include "picture.pxi"
 include "network.pxi"
+include "window.pxi"
+include "lips.pxi"

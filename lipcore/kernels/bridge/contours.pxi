@@ -20,8 +20,13 @@ def fill(polygon, int width, int height):
     return result
 
 
-def join_arcs(float[:, :, ::1] lips, bint shut):
-    """Uncross (2, 32, 2) lips in place, as arcs.h says. Returns aperture over spread."""
+cdef int check_lips(const float[:, :, ::1] lips) except -1:
     if lips.shape[0] != 2 or lips.shape[1] != LC_POINTS or lips.shape[2] != 2:
         raise ValueError("lips are (2, 32, 2)")
+    return 0
+
+
+def join_arcs(float[:, :, ::1] lips, bint shut):
+    """Uncross (2, 32, 2) lips in place, as arcs.h says. Returns aperture over spread."""
+    check_lips(lips)
     return lc_join_arcs(&lips[0, 0, 0], shut)

@@ -11,7 +11,7 @@ cdef extern from "convolve.h" nogil:
         const int16_t *weights
         const float *units
         const float *bias
-        int rows, columns, stride, pad, rectify
+        int rows, columns, stride_y, stride_x, pad_y, pad_x, rectify
     ptrdiff_t lc_row_stride(const lc_map *)
     void hot_convolve "hot->convolve"(
         const lc_layer *, const lc_map *, const lc_map *, const lc_map *, float *
@@ -22,6 +22,12 @@ cdef enum:
     MAX_LAYERS = 64
     MAX_TAPS = 65536
     CACHE_LINE = 64
+
+cdef struct Plan:
+    lc_map maps[MAX_LAYERS + 1]
+    size_t starts[MAX_LAYERS + 1]
+    size_t levels  # how many int16s all the maps take
+    size_t values  # how many floats any one of them takes
 
 
 cdef object aligned(values, dtype):
@@ -49,12 +55,14 @@ cdef tuple packed(weights, bias, int inputs):
     )
 
 
+@cython.final
 cdef class Network:
     """An immutable convolutional network over a window of a picture. Threads may share it.
 
     Map 0 is the window, and layer i makes map i + 1. A layer is ``(weights, bias, source, skip,
-    stride, pad, rectify)``: weights are (outputs, rows, columns, inputs), ``source`` is the map
-    that they apply to and ``skip`` a map to add, or -1. A dense layer's kernel covers its map.
+    stride_y, stride_x, pad_y, pad_x, rectify)``: weights are (outputs, rows, columns, inputs),
+    ``source`` is the map that they apply to and ``skip`` a map to add, or -1. A dense layer's
+    kernel covers its map.
     """
 
     cdef lc_layer layers[MAX_LAYERS]
@@ -72,13 +80,13 @@ cdef class Network:
             raise ValueError(f"a network has 1 to {MAX_LAYERS} layers")
         self.arrays, self.standardize, self.channels[0] = [], standardize, 3
         widths = [3]
-        for weights, bias, source, skip, stride, pad, rectify in layers:
+        for weights, bias, source, skip, down, across, pad_y, pad_x, rectify in layers:
             i = self.count
             if not (
                 0 <= source <= i
                 and -1 <= skip <= i
-                and 1 <= stride <= 8
-                and pad in (0, 1)
+                and 1 <= min(down, across) <= max(down, across) <= 16
+                and {pad_y, pad_x} <= {0, 1}
                 and weights.ndim == 4
                 and weights.size > 0
                 and weights.shape[1] * (weights.shape[2] * self.channels[source] + 1) < MAX_TAPS
@@ -93,74 +101,80 @@ cdef class Network:
             self.arrays += [levels, units, offsets]
             rows, columns = weights.shape[1:3]
             self.layers[i] = lc_layer(
-                &levels[0], &units[0], &offsets[0], rows, columns, stride, pad, rectify
+                &levels[0], &units[0], &offsets[0], rows, columns,
+                down, across, pad_y, pad_x, rectify,
             )
             self.sources[i], self.skips[i], self.channels[i + 1] = source, skip, len(offsets)
             self.outputs = len(bias)
             self.count += 1
 
-    cdef size_t lay_out(self, lc_map *maps, size_t *starts, int width, int height) except 0:
-        """Size every map and give it a place in a block of int16s.
-
-        Returns the block's length. As many floats have room for any one map.
-        """
-        cdef size_t total = 0
+    cdef tuple lay_out(self, Plan *plan, int width, int height):
+        """Size every map for a window and place it in one block. Returns the output's shape."""
         cdef const lc_layer *layer
         cdef const lc_map *other
+        cdef size_t area
         cdef int i
+        plan.levels = plan.values = 0
         for i in range(self.count + 1):
             if i > 0:
-                layer, other = &self.layers[i - 1], &maps[self.sources[i - 1]]
-                width = (other.width + 2 * layer.pad - layer.columns + layer.stride) // layer.stride
-                height = (other.height + 2 * layer.pad - layer.rows + layer.stride) // layer.stride
+                layer, other = &self.layers[i - 1], &plan.maps[self.sources[i - 1]]
+                width = (other.width + 2 * layer.pad_x - layer.columns) // layer.stride_x + 1
+                height = (other.height + 2 * layer.pad_y - layer.rows) // layer.stride_y + 1
             if not (0 < width < 1 << 15 and 0 < height < 1 << 15):
                 raise ValueError("the window's size does not suit this network")
             if i > 0 and self.skips[i - 1] >= 0:
-                other = &maps[self.skips[i - 1]]
+                other = &plan.maps[self.skips[i - 1]]
                 if not (
                     other.width == width and other.height == height
                     or other.width == (width + 1) // 2 and other.height == (height + 1) // 2
                 ):
                     raise ValueError(f"layer {i - 1} adds a map of another size")
-            maps[i] = lc_map(NULL, width, height, self.channels[i], 0)
-            starts[i] = total + <size_t>(width + 3) * self.channels[i]
-            total += <size_t>lc_row_stride(&maps[i]) * (height + 2) + 1
-            total += -total % (CACHE_LINE // 2)
-        return total
+            plan.maps[i] = lc_map(NULL, width, height, self.channels[i], 0)
+            plan.starts[i] = plan.levels + <size_t>(width + 3) * self.channels[i]
+            area = <size_t>lc_row_stride(&plan.maps[i]) * (height + 2)
+            plan.levels += area + 1 + -(area + 1) % (CACHE_LINE // 2)
+            plan.values = max(plan.values, area)
+        return height, width, self.outputs
 
-    def run(self, Picture picture not None, warp, int width, int height):
-        """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``."""
+    cdef int forward(
+        self, const Plan *plan, const lc_picture *picture, const double *warp, const float *places,
+        float *out,
+    ) except -1 nogil:
+        """Fill ``out`` with the last map, (rows, columns, outputs)."""
         cdef lc_map maps[MAX_LAYERS + 1]
-        cdef size_t starts[MAX_LAYERS + 1]
-        cdef double matrix[6]
-        cdef int i, x, y
-        matrix = warp
-        cdef size_t total = self.lay_out(maps, starts, width, height)
-        cdef lc_map *last = &maps[self.count]
-        result = np.empty((last.height, last.width, self.outputs), np.float32)
-        cdef float[:, :, ::1] out = result
-        cdef char *block = <char *>malloc(total * (sizeof(int16_t) + sizeof(float)) + CACHE_LINE)
+        memcpy(maps, plan.maps, (self.count + 1) * sizeof(lc_map))
+        cdef char *block = <char *>malloc(2 * plan.levels + 4 * plan.values + CACHE_LINE)
         if block == NULL:
             raise MemoryError
         cdef int16_t *levels = <int16_t *>(block + (-<size_t>block) % CACHE_LINE)
-        cdef float *values = <float *>(levels + total)
+        cdef float *values = <float *>(levels + plan.levels)
+        cdef ptrdiff_t i
+        hot_sample(picture, warp, places, maps[0].width, maps[0].height, values)
+        if self.standardize:
+            hot_standardize(values, <ptrdiff_t>maps[0].width * maps[0].height)
+        for i in range(self.count):
+            maps[i].data = levels + plan.starts[i]
+            hot_quantize(values, &maps[i])
+            hot_convolve(
+                &self.layers[i],
+                &maps[self.sources[i]],
+                &maps[self.skips[i]] if self.skips[i] >= 0 else NULL,
+                &maps[i + 1],
+                values,
+            )
+        cdef const lc_map *last = &maps[self.count]
+        for i in range(<ptrdiff_t>last.width * last.height):
+            memcpy(out + i * self.outputs, values + i * last.channels, self.outputs * sizeof(float))
+        free(block)
+        return 0
+
+    def run(self, Picture picture not None, warp, int width, int height):
+        """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``."""
+        cdef Plan plan
+        cdef double matrix[6]
+        matrix = warp
+        result = np.empty(self.lay_out(&plan, width, height), np.float32)
+        cdef float[:, :, ::1] out = result
         with nogil:
-            hot_sample(&picture.picture, matrix, width, height, values, 3 * width)
-            if self.standardize:
-                hot_standardize(values, width, height, 3 * width)
-            for i in range(self.count):
-                maps[i].data = levels + starts[i]
-                hot_quantize(values, &maps[i])
-                hot_convolve(
-                    &self.layers[i],
-                    &maps[self.sources[i]],
-                    &maps[self.skips[i]] if self.skips[i] >= 0 else NULL,
-                    &maps[i + 1],
-                    values,
-                )
-            for y in range(last.height):
-                for x in range(last.width):
-                    memcpy(&out[y, x, 0], values, self.outputs * sizeof(float))
-                    values += last.channels
-            free(block)
+            self.forward(&plan, &picture.picture, matrix, NULL, &out[0, 0, 0])
         return result

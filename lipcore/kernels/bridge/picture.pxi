@@ -10,8 +10,8 @@ cdef extern from "sample.h" nogil:
         lc_plane planes[3]
         int plane_count
         float color[12]
-    void hot_sample "hot->sample"(const lc_picture *, const double *, int, int, float *, ptrdiff_t)
-    void hot_standardize "hot->standardize"(float *, int, int, ptrdiff_t)
+    void hot_sample "hot->sample"(const lc_picture *, const double *, const float *, int, int, float *)
+    void hot_standardize "hot->standardize"(float *, ptrdiff_t)
 
 
 cdef class Picture:
@@ -72,7 +72,7 @@ cdef class Picture:
         cdef float[:, :, ::1] out = result
         if width and height:
             with nogil:
-                hot_sample(&self.picture, matrix, width, height, &out[0, 0, 0], 3 * width)
+                hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
                 if standardize:
-                    hot_standardize(&out[0, 0, 0], width, height, 3 * width)
+                    hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
         return result

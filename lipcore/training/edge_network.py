@@ -1,0 +1,117 @@
+"""The recipe for the edge network, which moves the lip network's contours onto the true edges."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from lipcore import contours
+from lipcore.contours import BY_ARC, POINTS, Points
+from lipcore.files import Arrays
+from lipcore.kernels import _native
+from lipcore.kernels._native import LipReader, Picture
+from lipcore.media import pictures
+from lipcore.models.lip_layout import STEPS
+from lipcore.training import convnet
+from lipcore.training.banks import Bank
+from lipcore.training.convnet import Conv, ConvNet
+from lipcore.training.mouth_views import MouthViews
+from lipcore.windows import Window, as_points
+
+_ALONG = 1, 0
+LAYERS = (
+    Conv(16, (3, 4), 2, pad=(1, 1)),
+    Conv(48, (3, 6), (1, 6), pad=_ALONG),  # each arc by itself, with the same weights
+    Conv(64, (3, 4), pad=_ALONG),  # the four together
+    Conv(64, (3, 1), skip=1, pad=_ALONG),
+    Conv(64, (3, 1), skip=1, pad=_ALONG),
+    Conv(8, (3, 1), pad=_ALONG),
+)
+SHARES = {
+    "helen": 0.3,
+    "studio": 0.12,
+    "muct": 0.13,
+    "other": 0.17,
+    "fairface": 0.22,
+    "clips": 0.06,
+}
+FIRST_SHARES = {"helen": 0.42, "studio": 0.15, "muct": 0.2, "other": 0.18, "clips": 0.05}
+"""Until an edge network has corrected them, the labels of the soft FairFace crops do harm."""
+
+_VIEW = 112, 84
+_MIDDLE = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2
+_BATCH = 48
+_FRESH = 16  # new views in a step: making one takes longer than learning from it
+_KEPT = 4096
+_WAVES = np.exp(2j * np.pi * np.arange(POINTS)[:, None] / POINTS * np.arange(-3, 4))
+
+
+def train(
+    network: ConvNet,
+    reader: LipReader,
+    bank: Bank,
+    steps: int,
+    rng: np.random.Generator,
+    shares: dict[str, float] = SHARES,
+    rate: float = 3e-3,
+    hands: Bank | None = None,
+) -> None:
+    """Fit a network to what the reader's lip network gets wrong in random views of the bank."""
+    views = MouthViews(bank, rng, *_VIEW, _VIEW[0] / STEPS, hands)
+    kept: list[tuple[Picture, Points, Points]] = []
+
+    def losses() -> Iterator[torch.Tensor]:
+        for fresh in bank.draw(shares, steps * _FRESH, rng).reshape(steps, -1):
+            kept.extend(filter(None, (_read(reader, views, row) for row in fresh)))
+            del kept[:-_KEPT]
+            if not kept:
+                continue
+            seen, starts, truths = zip(
+                *(kept[i] for i in rng.integers(len(kept), size=_BATCH)), strict=True
+            )
+            # It has seen these pictures, so the lip network errs less than it will.
+            shaken = np.stack(starts) + _wobble(rng)
+            ribbons, normals = map(np.stack, zip(*map(_native.ribbon, seen, shaken), strict=True))
+            yield _loss(network(convnet.standardized(ribbons)), shaken, normals, np.stack(truths))
+
+    convnet.fit(network, losses(), steps, rate)
+
+
+def fine_tune(
+    arrays: Arrays, reader: LipReader, bank: Bank, steps: int, rng: np.random.Generator
+) -> Arrays:
+    """Adapt a finished edge network to a small bank."""
+    network = ConvNet.from_arrays(LAYERS, arrays)
+    train(network, reader, bank, steps, rng, {"other": 1.0}, rate=4e-4)
+    return network.arrays()
+
+
+def _read(reader: LipReader, views: MouthViews, row: int) -> tuple[Picture, Points, Points] | None:
+    """A view, and the lips found in it and the true ones; unless those are too far to reach."""
+    rgb, lips, visible = views.view(row)
+    picture, truth = pictures.from_array(rgb), lips * STEPS + as_points(np.array(_MIDDLE))
+    start = as_points(reader.read(picture, Window(_MIDDLE, STEPS), 1, 0, False, False)[0])
+    start = start.reshape(truth.shape)
+    within_reach = visible > 0.5 and np.abs(start - truth).mean() < 0.08 * STEPS
+    return (picture, start, truth) if within_reach else None
+
+
+def _wobble(rng: np.random.Generator) -> Points:
+    """Smooth errors, (N, 2, 32, 2), most of which both contours share."""
+    shape = _BATCH, 3, _WAVES.shape[1]
+    waves = (rng.normal(size=shape) + 1j * rng.normal(size=shape)) @ _WAVES.T
+    return as_points((waves[:, :1] + waves[:, 1:]) * rng.uniform(0, 0.48, (_BATCH, 1, 1)))
+
+
+def _loss(output: torch.Tensor, starts: Points, normals: Points, truths: Points) -> torch.Tensor:
+    def by_arc(points: Points) -> torch.Tensor:
+        return torch.from_numpy(points.reshape(len(points), -1, 2)[:, BY_ARC]).float()
+
+    outward, shifts = by_arc(normals), output.reshape(len(output), *BY_ARC.shape, 2)
+    along = outward.flip(-1) * torch.tensor([-1.0, 1.0])
+    error = by_arc(starts - truths) + outward * shifts[..., :1] + along * shifts[..., 1:]
+    across = (error * by_arc(contours.normals(0.7 * truths + 0.3 * truths[:, :1]))).sum(-1).abs()
+    distance = (across + 0.1 * error.abs().sum(-1)).mean(1) @ torch.tensor([0.3, 0.2, 0.2, 0.3])
+    gap = (error[:, :, 1, 1] - error[:, :, 2, 1]).abs().mean() / STEPS
+    sizes = contours.area(truths[:, 0]).clip(0.12 * STEPS**2) ** 0.5
+    return (distance / torch.from_numpy(sizes).float()).mean() + 0.2 * gap

@@ -1,0 +1,53 @@
+"""The bank of hands: real ones, cut out along their model-labelled joints, to cover mouths with."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lipcore.training import banks, datasets, mouths, teachers
+from lipcore.windows import as_complex
+
+CROP = 192
+PALM = 64
+"""From the wrist to the middle finger's knuckle, in a crop's pixels. A mouth is 0.55 of that."""
+
+_KNUCKLES = [0, 1, 2, 5, 9, 13, 17]
+_FINGERS = np.arange(1, 21).reshape(5, 4)
+_SMALLEST_PALM = 36
+
+
+def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], dict[str, Any]]]:
+    """RGBA crops for ``Bank.write``, each with its 21 ``joints``."""
+    for dataset in (name for name in sets if name in teachers.HAND_SETS):
+        by_name = {photo.name: photo for photo in datasets.photos(root, dataset)}
+        with np.load(teachers.hands_file(root, dataset)) as file:
+            found = list(zip(file["name"], file["joints"], strict=True))
+        for name, joints in found:
+            points = as_complex(joints)
+            # Seen edge-on or end-on, one of these two is foreshortened.
+            palm = max(abs(points[9] - points[0]), 1.4 * abs(points[17] - points[5]))
+            if palm < _SMALLEST_PALM:
+                continue
+            rgb = mouths.read_rgb(by_name[name].path)
+            crop, to_crop = banks.cut(rgb, complex(points.mean()), palm / PALM, (CROP, CROP))
+            joints = banks.transform(joints, to_crop)
+            yield (
+                np.dstack([crop, _outline(joints.round().astype(np.int32))]),
+                {
+                    "joints": joints,
+                    "held_out": by_name[name].held_out,
+                },
+            )
+
+
+def _outline(joints: NDArray[np.int32]) -> NDArray[np.uint8]:
+    alpha, thickness = np.zeros((CROP, CROP), np.uint8), PALM // 5
+    palm = cv2.convexHull(joints[_KNUCKLES])
+    cv2.fillConvexPoly(alpha, palm, (255,))
+    cv2.polylines(alpha, [palm], True, (255,), thickness)
+    cv2.polylines(alpha, list(joints[_FINGERS]), False, (255,), thickness)
+    return np.asarray(cv2.blur(alpha, (3, 3)), np.uint8)
