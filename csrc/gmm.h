@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define LC_GMM_BLOCK 64
+#define LC_GMM_BLOCK 32
 
 typedef struct {
     const double *weights;           /* (components), not negative */

@@ -11,7 +11,7 @@
 
 #include "isa.h"
 
-#define COLUMNS 16
+#define COLUMNS (LC_LANES > 8 ? LC_LANES : 8)
 #define ROWS 4
 #define CELLS (ROWS * COLUMNS)
 #define HALO ((ROWS + 2) * (COLUMNS + 2))
@@ -50,6 +50,7 @@ LC_INLINE int bounded(int value, int count)
 static float highest(const float values[COLUMNS])
 {
     float result = 0;
+    LC_KEEP_LOOP
     for (int i = 0; i < COLUMNS; i++)
         result = higher(result, values[i]);
     return result;
@@ -90,14 +91,17 @@ LC_INLINE tile_state *state(const band *b, int x, int y)
 static void commit(const band *b)
 {
     const int width = b->flow->width, height = b->flow->height;
-    for (const tile *t = b->tiles; t < b->tiles + b->count; t++)
-        for (int r = 0; r < ROWS && t->y + r < height; r++) {
-            float *row = b->phi + (ptrdiff_t)(t->y + r) * width + t->x;
-            if (t->x + COLUMNS <= width)
-                memcpy(row, t->next + r * COLUMNS, COLUMNS * sizeof *row);
-            else
-                memcpy(row, t->next + r * COLUMNS, (size_t)(width - t->x) * sizeof *row);
-        }
+    for (const tile *t = b->tiles, *end = t + b->count; t < end; t++) {
+        float *row = b->phi + (ptrdiff_t)t->y * width + t->x;
+        const int columns = width - t->x < COLUMNS ? width - t->x : COLUMNS, rows = height - t->y;
+        if (columns == COLUMNS && rows >= ROWS)
+            for (int r = 0; r < ROWS; r++)
+                memcpy(row + r * (ptrdiff_t)width, t->next + r * COLUMNS, COLUMNS * sizeof *row);
+        else
+            for (int r = 0; r < ROWS && r < rows; r++)
+                memcpy(row + r * (ptrdiff_t)width, t->next + r * COLUMNS,
+                       (size_t)columns * sizeof *row);
+    }
 }
 
 /* Whether phi is anything but one far value on a tile and its ring. */
@@ -182,6 +186,7 @@ LC_INLINE void rescale(const band *b, lc_field source, int first)
         const ptrdiff_t s = v.stride;
         for (int r = 0; r < ROWS; r++) {
             float *restrict next = t->next + r * COLUMNS;
+            LC_KEEP_LOOP
             for (int i = 0; i < COLUMNS; i++) {
                 const float *p = v.data + r * s + i;
                 const float x = slope(p[-1], *p, p[1]), y = slope(p[-s], *p, p[s]);
@@ -206,6 +211,7 @@ static void spread(const band *b)
         const ptrdiff_t s = v.stride;
         for (int r = 0; r < ROWS; r++) {
             float *restrict next = t->next + r * COLUMNS;
+            LC_KEEP_LOOP
             for (int i = 0; i < COLUMNS; i++) {
                 const float *p = v.data + r * s + i;
                 const float x = lower(fabsf(p[-1]), fabsf(p[1])),
@@ -229,9 +235,8 @@ static void reinitialize(const band *b)
 /* A field's value a step (dx, dy) away, each within -1 to 1. */
 LC_INLINE float nearby(const float *f, ptrdiff_t s, float dx, float dy)
 {
-    const float left = f[-1], right = f[1], up = f[-s], down = f[s];
-    return *f + fabsf(dx) * ((dx < 0 ? left : right) - *f) +
-           fabsf(dy) * ((dy < 0 ? up : down) - *f);
+    return *f + higher(dx, 0) * (f[1] - *f) + lower(dx, 0) * (*f - f[-1]) +
+           higher(dy, 0) * (f[s] - *f) + lower(dy, 0) * (*f - f[-s]);
 }
 
 /* One explicit step. Returns the largest change near the front. */
@@ -246,38 +251,43 @@ static float advance(const band *b, float dt)
         const lc_field f = view(flow, flow->speed, t->x, t->y, spare[1]);
         const lc_field g = view(flow, flow->stopping, t->x, t->y, spare[2]);
         const ptrdiff_t s = v.stride;
-        for (int r = 0; r < ROWS; r++) {
-            float next[COLUMNS];
-            for (int i = 0; i < COLUMNS; i++) {
-                const float *p = v.data + r * s + i;
-                const float west = *p - p[-1], east = p[1] - *p, north = *p - p[-s],
-                            south = p[s] - *p;
-                const float x = 0.5f * (west + east), y = 0.5f * (north + south);
-                const float xx = east - west, yy = south - north;
-                const float xy = 0.25f * ((p[s + 1] - p[s - 1]) - (p[-s + 1] - p[-s - 1]));
-                /* kappa |grad phi|. Where the gradient vanishes it tends to half the Laplacian. */
-                const float inverse = 1 / (x * x + y * y + 2e-6f);
-                const float bend =
-                    (xx * (y * y + 1e-6f) - 2 * x * y * xy + yy * (x * x + 1e-6f)) * inverse;
+        /* Two loops: one chain through a division and a root would leave the processor waiting. */
+        float bends[ROWS][COLUMNS], toward[2][ROWS][COLUMNS];
+        for (int r = 0; r < ROWS; r++)
+            LC_KEEP_LOOP
+        for (int i = 0; i < COLUMNS; i++) {
+            const float *p = v.data + r * s + i;
+            const float x = 0.5f * (p[1] - p[-1]), y = 0.5f * (p[s] - p[-s]);
+            const float xx = (p[1] - *p) - (*p - p[-1]), yy = (p[s] - *p) - (*p - p[-s]);
+            const float xy = 0.25f * ((p[s + 1] - p[s - 1]) - (p[-s + 1] - p[-s - 1]));
+            /* kappa |grad phi|. Where the gradient vanishes it tends to half the Laplacian. */
+            const float square = x * x + y * y + 2e-6f, sum = fabsf(x) + fabsf(y) + 1e-3f;
+            const float inverse = 1 / (square * sum); /* one division serves both */
+            bends[r][i] =
+                (xx * (y * y + 1e-6f) - 2 * x * y * xy + yy * (x * x + 1e-6f)) * sum * inverse;
 
-                /* The fields are read up to a pixel nearer the front, so that the cells on its
-                 * two sides agree on its speed and it can come to rest between them. */
-                const float reach = -within(*p * inverse, 1 / higher(fabsf(x) + fabsf(y), 1e-3f));
-                const float speed =
-                    nearby(f.data + r * f.stride + i, f.stride, reach * x, reach * y);
-                const float stopping =
-                    nearby(g.data + r * g.stride + i, g.stride, reach * x, reach * y);
-
-                const float sign = speed < 0 ? -1 : 1; /* Godunov's upwind gradient */
-                const float ux = higher(higher(sign * west, -sign * east), 0);
-                const float uy = higher(higher(sign * north, -sign * south), 0);
-                const float change =
-                    stopping * (bending * bend - dt * speed * sqrtf(ux * ux + uy * uy));
-                next[i] = within(*p + change, FAR);
-                changes[i] = higher(changes[i], fabsf(*p) < 2 ? fabsf(change) : 0);
-            }
-            memcpy(t->next + r * COLUMNS, next, sizeof next);
+            /* The fields are read up to a pixel nearer the front, so that the cells on its
+             * two sides agree on its speed and it can come to rest between them. */
+            const float reach = -within(*p * sum, square) * inverse;
+            toward[0][r][i] = reach * x, toward[1][r][i] = reach * y;
         }
+        float next[CELLS];
+        for (int r = 0; r < ROWS; r++)
+            LC_KEEP_LOOP
+        for (int i = 0; i < COLUMNS; i++) {
+            const float *p = v.data + r * s + i, dx = toward[0][r][i], dy = toward[1][r][i];
+            const float speed = nearby(f.data + r * f.stride + i, f.stride, dx, dy);
+            const float stopping = nearby(g.data + r * g.stride + i, g.stride, dx, dy);
+
+            const float sign = speed < 0 ? -1 : 1; /* Godunov's upwind gradient */
+            const float ux = higher(higher(sign * (*p - p[-1]), sign * (*p - p[1])), 0);
+            const float uy = higher(higher(sign * (*p - p[-s]), sign * (*p - p[s])), 0);
+            const float change =
+                stopping * (bending * bends[r][i] - dt * speed * sqrtf(ux * ux + uy * uy));
+            next[r * COLUMNS + i] = within(*p + change, FAR);
+            changes[i] = higher(changes[i], fabsf(*p) < 2 ? fabsf(change) : 0);
+        }
+        memcpy(t->next, next, sizeof next);
     }
     commit(b);
     return highest(changes);
@@ -295,6 +305,7 @@ static int begin_cycle(const band *b, float *push, float *give)
         const lc_field g = view(b->flow, b->flow->stopping, t->x, t->y, spare[2]);
         for (int r = 0; r < ROWS; r++) {
             memcpy(t->before + r * COLUMNS, v.data + r * v.stride, COLUMNS * sizeof(float));
+            LC_KEEP_LOOP
             for (int i = 0; i < COLUMNS; i++) {
                 const float stopping = g.data[r * g.stride + i];
                 const float rate = stopping * fabsf(f.data[r * f.stride + i]);

@@ -57,8 +57,13 @@ void LC_KERNEL(average)(const double *weights, const float *restrict rows, ptrdi
 static void draw_strata(double *weights, ptrdiff_t count, int shared, uint64_t seed)
 {
     double total = 0;
-    for (ptrdiff_t i = 0; i < count; i++)
-        weights[i] = total += weights[i];
+    for (ptrdiff_t i = 0; i + 1 < count; i += 2) { /* in pairs, half as many sums wait in line */
+        const double both = weights[i] + weights[i + 1];
+        weights[i] += total;
+        weights[i + 1] = total += both;
+    }
+    if (count % 2)
+        weights[count - 1] = total += weights[count - 1];
     const double scale = (double)count / total, offset = lc_uniform(seed, 0);
     for (ptrdiff_t i = 0; i < count; i++) {
         const double place = weights[i] < total ? weights[i] * scale : (double)count;

@@ -53,7 +53,7 @@ def write(
                 start = min(time, 0)
                 blocks = audio.read(sound, start, _AUDIO_RATE, 2) if sound else iter(())
             rgb = pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
-            frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
+            frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(rgb), "rgb24")
             frame.pts = tick = max(round((time - start) / _TICK), tick + 1)
             frame.time_base = _TICK
             file.mux(stream.encode(frame))

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -83,7 +84,7 @@ def to_rgb(picture: Picture) -> NDArray[np.uint8]:
     rgb = np.empty((picture.height, picture.width, 3), np.uint8)
     for top in range(0, picture.height, 32):
         strip = rgb[top : top + 32]
-        strip[:] = picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)) + 0.5
+        cv2.convertScaleAbs(picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)), strip)
     return rgb
 
 

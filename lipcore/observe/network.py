@@ -11,7 +11,7 @@ _USUAL_LOG_ERROR = -3.7
 
 
 class Observation(NamedTuple):
-    """Both contours, (64,), in the picture, and the network's other outputs (see ``lip_layout``)."""
+    """Both contours, (64,), in the picture, and the other outputs of ``lip_layout``."""
 
     points: ComplexPoints
     window: Window
