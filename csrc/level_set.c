@@ -239,8 +239,9 @@ LC_INLINE float nearby(const float *f, ptrdiff_t s, float dx, float dy)
            higher(dy, 0) * (f[s] - *f) + lower(dy, 0) * (*f - f[-s]);
 }
 
-/* One explicit step. Returns the largest change near the front. */
-static float advance(const band *b, float dt)
+/* One explicit step. Returns the largest change near the front. With `even`, a constant where this
+ * is inlined, the stopping function is the same everywhere. */
+LC_INLINE float advance(const band *b, float dt, int even)
 {
     const lc_flow *flow = b->flow;
     const float bending = flow->curvature * dt;
@@ -249,7 +250,7 @@ static float advance(const band *b, float dt)
         float spare[3][HALO];
         const lc_field v = view(flow, current(b), t->x, t->y, spare[0]);
         const lc_field f = view(flow, flow->speed, t->x, t->y, spare[1]);
-        const lc_field g = view(flow, flow->stopping, t->x, t->y, spare[2]);
+        const lc_field g = even ? flow->stopping : view(flow, flow->stopping, t->x, t->y, spare[2]);
         const ptrdiff_t s = v.stride;
         /* Two loops: one chain through a division and a root would leave the processor waiting. */
         float bends[ROWS][COLUMNS], toward[2][ROWS][COLUMNS];
@@ -277,7 +278,8 @@ static float advance(const band *b, float dt)
         for (int i = 0; i < COLUMNS; i++) {
             const float *p = v.data + r * s + i, dx = toward[0][r][i], dy = toward[1][r][i];
             const float speed = nearby(f.data + r * f.stride + i, f.stride, dx, dy);
-            const float stopping = nearby(g.data + r * g.stride + i, g.stride, dx, dy);
+            const float stopping =
+                even ? *g.data : nearby(g.data + r * g.stride + i, g.stride, dx, dy);
 
             const float sign = speed < 0 ? -1 : 1; /* Godunov's upwind gradient */
             const float ux = higher(higher(sign * (*p - p[-1]), sign * (*p - p[1])), 0);
@@ -392,6 +394,9 @@ static lc_status evolve(band *b)
     const int patience = to_rest ? 200 : 1 << 14;
     double left = b->flow->duration;
     float distortion = 0;
+    int even = b->flow->stopping.stride == 0;
+    for (int x = 1; even && x < b->flow->width; x++)
+        even = b->flow->stopping.data[x] == b->flow->stopping.data[0];
 
     for (int still = 0, idle = 0, reset = 1; left > 0 && still < 4 && idle < patience;) {
         float push, give;
@@ -406,7 +411,7 @@ static lc_status evolve(band *b)
 
         for (double cycle = fmin(left, 1.4 / (push + bend / 32)); cycle > 0 && distortion < 1.4f;) {
             const double dt = cycle < 1.01 * stable ? cycle : stable;
-            distortion += advance(b, (float)dt);
+            distortion += even ? advance(b, (float)dt, 1) : advance(b, (float)dt, 0);
             cycle -= dt, left -= dt;
         }
         /* Each re-initialization costs a little accuracy, so a timed front waits until it needs

@@ -24,9 +24,5 @@ def gmm_log_likelihood(
     )
     if (weights.ndim, means.ndim, variances.ndim) != (1, 2, 2):
         raise ValueError("expected weights (K,), and means and variances (K, D)")
-    if not (math.isfinite(weights.sum() + means.sum() + variances.sum()) and weights.any()):
-        raise ValueError("weights, means and variances must be finite, with some weight above 0")
-    if weights.min() < 0 or variances.min(initial=1) < 1e-300:
-        raise ValueError("weights must not be negative, and variances must be positive")
     field = _native.gmm(np.ascontiguousarray(rows, dtype), weights, means, variances)
     return field.reshape(features.shape[:-1])

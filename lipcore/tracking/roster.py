@@ -116,7 +116,7 @@ class Roster:
 
     def _look_back(self, picture: Picture, person: Person, home: Window) -> None:
         """Someone who darts past can carry a follower off. Take it back if its person stayed."""
-        likeness = person.looks @ looks_at(picture, person.place)
+        likeness = float(person.looks @ looks_at(picture, person.place))
         if likeness < _ALIKE:
             for stayed in self._finder.find(picture, [home], self._known(), 0):
                 if person.looks @ looks_at(picture, stayed.place) > max(likeness + 0.1, _ALIKE):

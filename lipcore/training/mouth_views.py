@@ -101,8 +101,8 @@ class MouthViews:
         thick = ((away - margins) / 0.05).clip(0, 1) * ((rng.uniform(0.2, 0.7) - away) / 0.1).clip(
             0, 1
         )
-        strands = rng.standard_normal((height // rng.integers(2, 9), width), np.float32)
-        strands = cv2.resize(strands, (width, height))
+        coarse = rng.standard_normal((height // rng.integers(2, 9), width), np.float32)
+        strands = cv2.resize(coarse, (width, height))
         cover = (thick * (rng.uniform(0.3, 1.1) + 0.3 * strands)).clip(0, 1).astype(np.float32)
         level = rgb.mean() * (
             rng.uniform(0.1, 0.6) if rng.random() < 0.7 else rng.uniform(0.8, 1.4)

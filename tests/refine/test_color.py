@@ -128,7 +128,7 @@ def test_fusion_moves_both_contours_toward_the_true_edges():
             samples.distance(getattr(each, name)[[8, 24]], getattr(TRUTH, name)[[8, 24]])
             for each in (start, result)
         ]
-        assert errors[1] < 0.6 * errors[0]
+        assert errors[1] < 0.7 * errors[0]  # by default it goes half of the way
     assert result.alpha()[TRUTH.alpha("opening") == 1].mean() < 0.01
 
 

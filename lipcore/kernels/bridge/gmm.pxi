@@ -1,3 +1,5 @@
+from libc.math cimport INFINITY
+
 cdef extern from "gmm.h" nogil:
     ctypedef struct lc_mixture:
         const double *weights
@@ -24,6 +26,17 @@ def gmm(
         and 0 < features.shape[1] == means.shape[1] == variances.shape[1]
     ):
         raise ValueError("expected features (..., D), weights (K,), means and variances (K, D)")
+    cdef double total = 0
+    cdef ptrdiff_t k, d
+    for k in range(means.shape[0]):
+        if not 0 <= weights[k] < INFINITY:
+            raise ValueError("weights must be finite and not negative")
+        total += weights[k]
+        for d in range(means.shape[1]):
+            if not (-INFINITY < means[k, d] < INFINITY and 1e-300 <= variances[k, d] < INFINITY):
+                raise ValueError("weights, means and variances must be finite; variances above 0")
+    if total == 0:
+        raise ValueError("the weights must not all be 0")
     cdef lc_mixture mixture = lc_mixture(
         &weights[0], &means[0, 0], &variances[0, 0], means.shape[0], means.shape[1]
     )
