@@ -1,12 +1,15 @@
 """The kernels beside scikit-learn, SimpleITK and ``particles``. Run under ``taskset -c 0``."""
 
+import os
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import harness
 from lipcore import kernels, models
+from lipcore.files import Arrays
 from lipcore.kernels import _native
 from lipcore.media import pictures
 from lipcore.models import lip_layout as layout
@@ -133,5 +136,65 @@ def network(data: Path) -> None:
     )
 
 
+def _as_onnx(arrays: Arrays) -> bytes:
+    """The lip network in float32."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    nodes, tensors = [], []
+    for index, (source, skip, *steps, rectify) in enumerate(arrays["wiring"].tolist()):
+        weights, bias = arrays[f"weights{index}"].transpose(0, 3, 1, 2), arrays[f"bias{index}"]
+        for name, values in ((f"w{index}", weights), (f"b{index}", bias)):
+            tensors.append(numpy_helper.from_array(values.astype(np.float32), name))
+        inputs = [f"map{source}", f"w{index}", f"b{index}"]
+        shape = {"kernel_shape": weights.shape[2:], "strides": steps[:2], "pads": steps[2:] * 2}
+        nodes.append(helper.make_node("Conv", inputs, [last := f"conv{index}"], **shape))
+        if skip >= 0:
+            nodes.append(helper.make_node("Add", [last, f"map{skip}"], [last := f"sum{index}"]))
+        nodes.append(
+            helper.make_node("Relu" if rectify else "Identity", [last], [f"map{index + 1}"])
+        )
+    ends = {
+        "map0": (1, 3, layout.HEIGHT, layout.WIDTH),
+        f"map{index + 1}": (1, layout.OUTPUTS, 1, 1),
+    }
+    start, end = ([helper.make_tensor_value_info(n, TensorProto.FLOAT, s)] for n, s in ends.items())
+    graph = helper.make_graph(nodes, "lips", start, end, tensors)
+    opsets = [helper.make_opsetid("", 13)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+
+
+def runtimes(data: Path) -> None:
+    """The same pass elsewhere. Only lipcore's time includes cutting the window."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    harness.require_cores(1)
+    arrays = models.part(models.read("network"), "lips")
+    picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
+    window = pictures.IDENTITY, layout.WIDTH, layout.HEIGHT
+    pixels = picture.sample(*window, True).transpose(2, 0, 1)[None].copy()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(_as_onnx(arrays), options)
+    dnn = cv2.dnn.readNetFromONNX(np.frombuffer(_as_onnx(arrays), np.uint8))
+    calls = {
+        "lipcore": partial(networks.network(arrays, standardize=True).run, picture, *window),
+        "ONNX Runtime": lambda: session.run(None, {"map0": pixels})[0],
+        "cv2.dnn": lambda: dnn.setInput(pixels) or dnn.forward(),
+    }
+    ours = calls["lipcore"]().ravel()[: layout.COORDINATES]
+    harness.table(
+        ("runtime", "ms", "largest difference, in mouth sizes"),
+        (
+            (
+                name,
+                *harness.milliseconds(call, rounds=999),
+                f"{np.abs(call().ravel()[: layout.COORDINATES] - ours).max():.5f}",
+            )
+            for name, call in calls.items()
+        ),
+    )
+
+
 if __name__ == "__main__":
-    harness.main(gmm, level_set, resampling, network)
+    harness.main(gmm, level_set, resampling, network, runtimes)

@@ -14,7 +14,8 @@ import peers
 import sets
 from lipcore.evaluation import scores
 from lipcore.evaluation.report import Result
-from lipcore.training import labels
+from lipcore.media.region import values_at
+from lipcore.training import datasets, hands, labels
 from lipcore.training.mouths import read_rgb
 from lipcore.windows import as_complex
 
@@ -101,6 +102,33 @@ def confidence(data: Path) -> None:
             (f"{min(share, 1):.0%}", f"{np.mean(np.array(values) > 0):.0%}", float(np.mean(values)))
         )
     harness.table(("mouth covered", "found", "mean confidence, 0 if not found"), rows)
+
+
+def hands_in_front(data: Path) -> None:
+    """Held-out hands laid over held-out faces, by how much of the mouth they hide."""
+    cut_out = [crop for crop, row in hands.rows(data, datasets.DATASETS) if row["held_out"]]
+    examples = [e for s in list(sets.HELD_OUT.values())[:2] for e in sets.listed(s, data)]
+    rng, cases = np.random.default_rng(0), []
+    for example in examples * 3:
+        rgb, (center, axis) = read_rgb(example.path), example.corners
+        scale = abs(axis) / (hands.MOUTH * hands.PALM)
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)
+        middle = rng.normal(hands.CROP / 2, 0.25 * hands.PALM, 2)
+        warp[:, 2] = (center.real, center.imag) - warp[:, :2] @ middle
+        hand = cv2.warpAffine(cut_out[rng.integers(len(cut_out))], warp, rgb.shape[1::-1])
+        cover = hand[..., 3] / np.float32(255)
+        covered = cv2.blendLinear(hand[..., :3].copy(), rgb, cover, 1 - cover)
+        lips = scores.nearest(lipcore.segment_all(covered), example.truth)
+        is_there = bool(lips and abs(as_complex(lips.outer).mean() - center) < abs(axis))
+        hidden = values_at(cover, example.outer).mean()
+        cases.append((hidden, is_there, lips.confidence if is_there else 0))
+    table = np.array(cases)
+    rows = []
+    for low, high in ((0, 0.4), (0.4, 0.8), (0.8, 1.01)):
+        chosen = table[(table[:, 0] >= low) & (table[:, 0] < high)]
+        found, mean = chosen[:, 1:].mean(axis=0)
+        rows.append((f"{low:.0%} to {min(high, 1):.0%}", len(chosen), f"{found:.0%}", float(mean)))
+    harness.table(("outer contour hidden", "photos", "found", "mean confidence"), rows)
 
 
 def no_face(data: Path) -> None:
@@ -196,4 +224,6 @@ def fairface(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(accuracy, wide_mouths, confidence, no_face, close_ups, slices, fairface)
+    harness.main(
+        accuracy, wide_mouths, confidence, hands_in_front, no_face, close_ups, slices, fairface
+    )

@@ -27,16 +27,8 @@ LAYERS = (
     Conv(64, (3, 1), skip=1, pad=_ALONG),
     Conv(8, (3, 1), pad=_ALONG),
 )
-SHARES = {
-    "helen": 0.3,
-    "studio": 0.12,
-    "muct": 0.13,
-    "other": 0.17,
-    "fairface": 0.22,
-    "clips": 0.06,
-}
-FIRST_SHARES = {"helen": 0.42, "studio": 0.15, "muct": 0.2, "other": 0.18, "clips": 0.05}
-"""Until an edge network has corrected them, the labels of the soft FairFace crops do harm."""
+SHARES = {"helen": 0.42, "studio": 0.15, "muct": 0.2, "other": 0.18, "clips": 0.05}
+"""Mostly people's labels. FairFace's soft crops do harm, with MediaPipe's labels or with ours."""
 
 _VIEW = 112, 84
 _MIDDLE = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2

@@ -13,7 +13,9 @@ from lipcore.windows import as_complex
 
 CROP = 192
 PALM = 64
-"""From the wrist to the middle finger's knuckle, in a crop's pixels. A mouth is 0.55 of that."""
+"""From the wrist to the middle finger's knuckle, in a crop's pixels."""
+MOUTH = 0.55
+"""A mouth's width, in palms."""
 
 _KNUCKLES = [0, 1, 2, 5, 9, 13, 17]
 _FINGERS = np.arange(1, 21).reshape(5, 4)

@@ -12,7 +12,7 @@ from lipcore.models import lip_layout as layout
 from lipcore.training import mouths
 from lipcore.training.banks import Bank
 from lipcore.training.degrade import Degrader, Pixels
-from lipcore.training.hands import PALM
+from lipcore.training.hands import MOUTH, PALM
 
 _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 
@@ -76,7 +76,7 @@ class MouthViews:
         """Lay one of a hand's joints on ``center``. Also returns the cover, 0 to 1."""
         rng = self._rng
         crop, joints = self._hands[rng.integers(len(self._hands))]
-        scale = self._pixels_per_axis / (0.55 * PALM) * np.exp(rng.normal(0, 0.2))
+        scale = self._pixels_per_axis / (MOUTH * PALM) * np.exp(rng.normal(0, 0.2))
         warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)
         warp[:, 0] *= rng.choice((-1, 1))
         warp[:, 2] = center - warp[:, :2] @ joints[rng.integers(len(joints))]

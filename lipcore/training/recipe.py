@@ -108,13 +108,10 @@ class Recipe:
         self._keep("lips", network.arrays())
 
     def sharpen(self, rng: np.random.Generator) -> None:
-        network, bank = ConvNet(edge_network.LAYERS), self._bank("mouths")
-        reader, shares = networks.reader(self._kept("lips")), edge_network.FIRST_SHARES
-        edge_network.train(
-            network, reader, bank, self._steps(6000), rng, shares, hands=self._bank("hands")
+        teacher = networks.reader(self._kept("lips"), self._edges("lips", 6000, rng))
+        self._keep(
+            "relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng, False).table
         )
-        teacher = networks.reader(self._kept("lips"), network.arrays())
-        self._keep("relabelled", relabel.relabelled(bank, teacher, rng, False).table)
 
     def polish(self, rng: np.random.Generator) -> None:
         network = ConvNet.from_arrays(lip_network.LAYERS, self._kept("lips"))
@@ -123,11 +120,7 @@ class Recipe:
         self._keep("polished", network.arrays())
 
     def edges(self, rng: np.random.Generator) -> None:
-        network, reader = ConvNet(edge_network.LAYERS), networks.reader(self._kept("polished"))
-        edge_network.train(
-            network, reader, self._relabelled(), self._steps(25_000), rng, hands=self._bank("hands")
-        )
-        self._keep("edges", network.arrays())
+        self._keep("edges", self._edges("polished", 12_000, rng))
 
     def network(self, rng: np.random.Generator) -> None:
         lips = self._kept("polished")
@@ -163,6 +156,12 @@ class Recipe:
         models.save(
             "dbn", self._output / ("dbn.npz" if self._pretrain else "dbn-unpretrained.npz"), arrays
         )
+
+    def _edges(self, lips: str, steps: int, rng: np.random.Generator) -> Arrays:
+        network, reader = ConvNet(edge_network.LAYERS), networks.reader(self._kept(lips))
+        bank, steps = self._bank("mouths"), self._steps(steps)
+        edge_network.train(network, reader, bank, steps, rng, hands=self._bank("hands"))
+        return network.arrays()
 
     def _steps(self, count: int) -> int:
         return max(round(count * self._length), 1)
