@@ -4,6 +4,7 @@ Run ``two_cores`` and ``corpus`` under ``taskset -c 0,1``, and the other parts u
 -c 0``.
 """
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import av
@@ -228,21 +230,32 @@ def features(data: Path) -> None:
     harness.table(("work", "400 x 300", "1080p"), zip(calls, *columns, strict=True))
 
 
+_frames_of = cache(video.frames_of)
+
+
+def _follow(path: Path) -> None:
+    tracker = lipcore.Tracker()
+    for frame in _frames_of(path, 1000):
+        tracker.update(frame)
+
+
 def two_cores(data: Path) -> None:
     """Trackers on two threads, and files with both cores."""
     harness.require_cores(2)
-    frames = video.frames_of(data / CLIPS["480 x 480"], 1000)
-
-    def follow(_: int) -> None:
-        tracker = lipcore.Tracker()
-        for frame in frames:
-            tracker.update(frame)
-
-    with ThreadPoolExecutor(2) as pool:
-        serial, parallel = harness.milliseconds(
-            lambda: list(map(follow, range(4))), lambda: list(pool.map(follow, range(4)))
+    paths = [data / CLIPS["480 x 480"]] * 4
+    _follow(paths[0])
+    with multiprocessing.get_context("fork").Pool(2) as processes, ThreadPoolExecutor(2) as threads:
+        serial, *parallel = harness.milliseconds(
+            *(
+                lambda each=each: list(each(_follow, paths))
+                for each in (map, threads.map, processes.map)
+            ),
+            rounds=11,
         )
-    harness.table(("two threads against one",), [(f"{serial / parallel:.2f}x",)])
+    harness.table(
+        ("two threads against one", "two processes"),
+        [[f"{serial / each:.2f}x" for each in parallel]],
+    )
     harness.table(
         ("H.264", "frames, about", "lipcore track", "bare decoding", "ratio"), _file_rows(data)
     )

@@ -12,7 +12,9 @@ from lipcore.observe import network
 from lipcore.observe.network import Observation
 from lipcore.windows import Window
 
-_SURE_CLOSE_UP = 4.0  # a logit: without a face to vouch for them, lips must be beyond doubt
+CLEAR = 3.0
+"""A logit: without a face to vouch for them, lips must be this far beyond doubt."""
+
 _SMALLEST_MOUTH = 5.0
 
 
@@ -72,9 +74,7 @@ def close_up(networks: Networks, picture: Picture, threshold: float) -> Sighting
     for level in detector.CLOSE_UP_LEVELS:
         for window in detector.proposals(networks.proposals, picture, level, detector.MOUTH):
             seen = network.settle(networks.lips, picture, window)
-            if window.mismatch(seen.window) < 0.5 and is_lips(
-                seen, picture, threshold + _SURE_CLOSE_UP
-            ):
+            if window.mismatch(seen.window) < 0.5 and is_lips(seen, picture, threshold + CLEAR):
                 return Sighting(seen, face_of(networks, picture, seen.window))
     return None
 

@@ -27,7 +27,6 @@ _HELD = 0.06  # a window stays until it is this far off: one that chased each re
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
 _FACE_MEMORY = 1.0  # seconds for which a hidden face is carried along by the lips
 _FACE_INTERVAL = 0.19  # seconds between looks at the face while the lips are clear and near
-_CLEAR = 3.0  # a logit
 _NEAR = 0.15  # in mouth sizes
 _ARTICULATION = 0.025  # the upper lip moves this far, in mouth sizes, without the head moving
 
@@ -96,7 +95,7 @@ class NetworkFollower:
                 seen = None
             elif (
                 self._since_look < _FACE_INTERVAL
-                and seen.visible > threshold + _CLEAR
+                and seen.visible > threshold + search.CLEAR
                 and (self._face is None or self._face.mouth.mismatch(seen.window) < _NEAR)
             ):
                 self._take(picture, Sighting(seen, None), elapsed)
@@ -120,7 +119,7 @@ class NetworkFollower:
 
     def _stands_alone(self, seen: Observation) -> bool:
         """Whether lips are to be believed without a face to vouch for them."""
-        return self._finder.hint is not None or seen.visible > self._finder.threshold + _CLEAR
+        return self._finder.hint is not None or seen.visible > self._finder.threshold + search.CLEAR
 
     def _look_for_face(self, picture: Picture, moved: complex) -> SeenFace | None:
         networks, self._since_look = self._finder.networks, 0.0

@@ -136,16 +136,16 @@ cdef class Network:
             plan.values = max(plan.values, area)
         return height, width, self.outputs
 
-    cdef int forward(
+    cdef bint forward(
         self, const Plan *plan, const lc_picture *picture, const double *warp, const float *places,
         float *out,
-    ) except -1 nogil:
-        """Fill ``out`` with the last map, (rows, columns, outputs)."""
+    ) noexcept nogil:
+        """Fill ``out`` with the last map, (rows, columns, outputs). False if memory ran out."""
         cdef lc_map maps[MAX_LAYERS + 1]
         memcpy(maps, plan.maps, (self.count + 1) * sizeof(lc_map))
         cdef char *block = <char *>malloc(2 * plan.levels + 4 * plan.values + CACHE_LINE)
         if block == NULL:
-            raise MemoryError
+            return False
         cdef int16_t *levels = <int16_t *>(block + (-<size_t>block) % CACHE_LINE)
         cdef float *values = <float *>(levels + plan.levels)
         cdef ptrdiff_t i
@@ -166,7 +166,7 @@ cdef class Network:
         for i in range(<ptrdiff_t>last.width * last.height):
             memcpy(out + i * self.outputs, values + i * last.channels, self.outputs * sizeof(float))
         free(block)
-        return 0
+        return True
 
     def run(self, Picture picture not None, warp, int width, int height):
         """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``."""
@@ -175,6 +175,9 @@ cdef class Network:
         matrix = warp
         result = np.empty(self.lay_out(&plan, width, height), np.float32)
         cdef float[:, :, ::1] out = result
-        with nogil:
-            self.forward(&plan, &picture.picture, matrix, NULL, &out[0, 0, 0])
+        cdef PyThreadState *state = release()
+        cdef bint done = self.forward(&plan, &picture.picture, matrix, NULL, &out[0, 0, 0])
+        reacquire(state)
+        if not done:
+            raise MemoryError
         return result

@@ -70,9 +70,11 @@ cdef class Picture:
         matrix = warp
         result = np.empty((height, width, 3), np.float32)
         cdef float[:, :, ::1] out = result
+        cdef PyThreadState *state
         if width and height:
-            with nogil:
-                hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
-                if standardize:
-                    hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
+            state = release()
+            hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
+            if standardize:
+                hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
+            reacquire(state)
         return result
