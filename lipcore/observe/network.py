@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lipcore.kernels._native import LipReader, Picture
 from lipcore.windows import ComplexPoints, Window
 
-_OVERLAP_LOST_PER_ERROR = 6.5  # set so that confidence matches the overlap on held-out people
+_OVERLAP_LOST_PER_ERROR = 7.5  # set so that confidence matches the overlap on held-out people
 _USUAL_LOG_ERROR = -3.7
 
 

@@ -1,7 +1,6 @@
 """The recipe for the edge network, which moves the lip network's contours onto the true edges."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -30,14 +29,6 @@ LAYERS = (
 )
 SHARES = {"helen": 0.42, "studio": 0.15, "muct": 0.2, "other": 0.18, "clips": 0.05}
 """Mostly people's labels. FairFace's soft crops do harm, with MediaPipe's labels or with ours."""
-DISTILLING_SHARES = {
-    "helen": 0.08,
-    "studio": 0.02,
-    "muct": 0.1,
-    "other": 0.25,
-    "fairface": 0.45,
-    "clips": 0.1,
-}
 
 _VIEW = 112, 84
 _MIDDLE = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2
@@ -47,59 +38,34 @@ _KEPT = 4096
 _WAVES = np.exp(2j * np.pi * np.arange(POINTS)[:, None] / POINTS * np.arange(-3, 4))
 
 
-class Ribbons(NamedTuple):
-    """A batch, with the lips that it was cut along, their normals, and the true lips."""
-
-    windows: torch.Tensor
-    starts: Points
-    normals: Points
-    truths: Points
-
-
-def ribbons(
+def train(
+    network: ConvNet,
     reader: LipReader,
     bank: Bank,
-    shares: dict[str, float],
     steps: int,
     rng: np.random.Generator,
+    rate: float,
+    shares: dict[str, float] = SHARES,
     hands: Bank | None = None,
-) -> Iterator[Ribbons]:
-    """Batches along what the reader's lip network finds in random views of the bank."""
+) -> None:
+    """Fit a network to what the reader's lip network gets wrong in random views of the bank."""
     views = MouthViews(bank, rng, *_VIEW, _VIEW[0] / STEPS, hands)
     kept: list[tuple[Picture, Points, Points]] = []
-    for fresh in bank.draw(shares, steps * _FRESH, rng).reshape(steps, -1):
-        kept.extend(filter(None, (_read(reader, views, row) for row in fresh)))
-        del kept[:-_KEPT]
-        if kept:
+
+    def losses() -> Iterator[torch.Tensor]:
+        for fresh in bank.draw(shares, steps * _FRESH, rng).reshape(steps, -1):
+            kept.extend(filter(None, (_read(reader, views, row) for row in fresh)))
+            del kept[:-_KEPT]
+            if not kept:
+                continue
             chosen = (kept[index] for index in rng.integers(len(kept), size=_BATCH))
             seen, starts, truths = zip(*chosen, strict=True)
             # It has seen these pictures, so the lip network errs less than it will.
             shaken = np.stack(starts) + _wobble(rng)
-            windows, normals = map(np.stack, zip(*map(_native.ribbon, seen, shaken), strict=True))
-            yield Ribbons(convnet.standardized(windows), shaken, normals, np.stack(truths))
+            ribbons, normals = map(np.stack, zip(*map(_native.ribbon, seen, shaken), strict=True))
+            yield _loss(network(convnet.standardized(ribbons)), shaken, normals, np.stack(truths))
 
-
-def train(network: ConvNet, batches: Iterable[Ribbons], steps: int, rate: float) -> None:
-    """Fit a network to the labels."""
-    convnet.fit(network, (_loss(network(each.windows), *each[1:]) for each in batches), steps, rate)
-
-
-def distill(teachers: Sequence[Arrays], batches: Iterable[Ribbons], steps: int) -> Arrays:
-    """A network that does what several do on average, on a ribbon and on its mirror image.
-
-    Each of them has learned its own share of the labels' noise.
-    """
-    networks = [ConvNet.from_arrays(LAYERS, arrays) for arrays in teachers]
-    student, turned = ConvNet.from_arrays(LAYERS, teachers[0]), torch.tensor([1.0, -1.0] * 4)
-
-    def loss(windows: torch.Tensor) -> torch.Tensor:
-        with torch.no_grad():
-            both = torch.cat([windows, windows.flip(1)])
-            plain, mirrored = torch.stack([each(both) for each in networks]).mean(0).chunk(2)
-        return (student(windows) - (plain + mirrored.flip(1) * turned) / 2).abs().mean() / STEPS
-
-    convnet.fit(student, (loss(each.windows) for each in batches), steps, 2e-3)
-    return student.arrays()
+    convnet.fit(network, losses(), steps, rate)
 
 
 def fine_tune(
@@ -107,7 +73,7 @@ def fine_tune(
 ) -> Arrays:
     """Adapt a finished edge network to a small bank."""
     network = ConvNet.from_arrays(LAYERS, arrays)
-    train(network, ribbons(reader, bank, {"other": 1.0}, steps, rng), steps, 4e-4)
+    train(network, reader, bank, steps, rng, 4e-4, {"other": 1.0})
     return network.arrays()
 
 

@@ -5,7 +5,7 @@
 Each step keeps its result under OUTPUT, so steps can be run one at a time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -46,7 +46,6 @@ STEPS = (
     "mine",
     "relabel",
     "lips",
-    "edge_teachers",
     "sharpen",
     "polish",
     "edges",
@@ -55,11 +54,6 @@ STEPS = (
     "color",
     "dbn",
 )
-_EDGE_TEACHERS = {
-    "long": (12_000, 3e-3),
-    "short": (6000, 3e-3),
-    "bold": (8000, 9e-3),
-}  # steps, rate
 
 
 class Recipe:
@@ -113,18 +107,8 @@ class Recipe:
         lip_network.train(network, self._relabelled(), self._steps(92_000), rng)
         self._keep("lips", network.arrays())
 
-    def edge_teachers(self, rng: np.random.Generator) -> None:
-        teachers = {}
-        for name, (count, rate) in _EDGE_TEACHERS.items():
-            network, steps = ConvNet(edge_network.LAYERS), self._steps(count)
-            edge_network.train(
-                network, self._ribbons("lips", edge_network.SHARES, steps, rng), steps, rate
-            )
-            teachers[name] = network.arrays()
-        self._keep("edge_teachers", models.joined(**teachers))
-
     def sharpen(self, rng: np.random.Generator) -> None:
-        edges = models.part(self._kept("edge_teachers"), "short")
+        edges = self._edges("lips", 6000, 3e-3, rng)
         teacher = networks.reader(self._kept("lips"), edges)
         self._keep(
             "relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng, False).table
@@ -137,10 +121,7 @@ class Recipe:
         self._keep("polished", network.arrays())
 
     def edges(self, rng: np.random.Generator) -> None:
-        teachers = [models.part(self._kept("edge_teachers"), name) for name in _EDGE_TEACHERS]
-        steps = self._steps(10_000)
-        batches = self._ribbons("polished", edge_network.DISTILLING_SHARES, steps, rng)
-        self._keep("edges", edge_network.distill(teachers, batches, steps))
+        self._keep("edges", self._edges("polished", 14_000, 6e-3, rng))
 
     def network(self, rng: np.random.Generator) -> None:
         lips = self._kept("polished")
@@ -177,11 +158,11 @@ class Recipe:
             "dbn", self._output / ("dbn.npz" if self._pretrain else "dbn-unpretrained.npz"), arrays
         )
 
-    def _ribbons(
-        self, lips: str, shares: dict[str, float], steps: int, rng: np.random.Generator
-    ) -> Iterator[edge_network.Ribbons]:
-        reader, bank = networks.reader(self._kept(lips)), self._bank("mouths")
-        return edge_network.ribbons(reader, bank, shares, steps, rng, self._bank("hands"))
+    def _edges(self, lips: str, count: int, rate: float, rng: np.random.Generator) -> Arrays:
+        network, reader = ConvNet(edge_network.LAYERS), networks.reader(self._kept(lips))
+        bank, steps = self._bank("mouths"), self._steps(count)
+        edge_network.train(network, reader, bank, steps, rng, rate, hands=self._bank("hands"))
+        return network.arrays()
 
     def _steps(self, count: int) -> int:
         return max(round(count * self._length), 1)

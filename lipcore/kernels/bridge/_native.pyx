@@ -10,7 +10,6 @@ from libc.stdlib cimport free, malloc
 import numpy as np
 
 include "dispatch.pxi"
-include "gil.pxi"
 include "cascade.pxi"
 include "contours.pxi"
 include "gmm.pxi"

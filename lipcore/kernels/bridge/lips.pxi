@@ -50,9 +50,9 @@ cdef class LipReader:
         ) != (LC_ARC_POINTS, 1, 2 * LC_ARCS):
             raise ValueError("the edge network gives the wrong outputs")
 
-    cdef bint look(
+    cdef int look(
         self, const lc_picture *picture, Pose pose, bint mirror, float *out
-    ) noexcept nogil:
+    ) except -1 nogil:
         """The lip network's outputs, with the points in the picture."""
         cdef const lc_map *window = self.lips_plan.maps
         cdef double warp[6]
@@ -60,14 +60,12 @@ cdef class LipReader:
         cdef double complex point
         cdef int i, twin
         fill_warp(pose, window.width, window.height, self.span, warp)
-        if not self.lips.forward(&self.lips_plan, picture, warp, NULL, out):
-            return False
+        self.lips.forward(&self.lips_plan, picture, warp, NULL, out)
         if mirror:
             for i in range(0, 6, 3):
                 warp[i + 2] += warp[i] * (window.width - 1)
                 warp[i] = -warp[i]
-            if not self.lips.forward(&self.lips_plan, picture, warp, NULL, other):
-                return False
+            self.lips.forward(&self.lips_plan, picture, warp, NULL, other)
             for i in range(2 * LC_POINTS):
                 twin = i - i % LC_POINTS + (LC_POINTS // 2 - i) % LC_POINTS
                 out[2 * i] = (out[2 * i] - other[2 * twin]) / 2
@@ -77,12 +75,12 @@ cdef class LipReader:
         for i in range(2 * LC_POINTS):
             point = pose.center + pose.axis * point_of(out, i)
             out[2 * i], out[2 * i + 1] = point.real, point.imag
-        return True
+        return 0
 
     @cython.cdivision(True)
-    cdef bint move(
+    cdef int move(
         self, const lc_picture *picture, Pose pose, bint mirror, float *lips
-    ) noexcept nogil:
+    ) except -1 nogil:
         """Move lips in the picture by the edge network's shifts."""
         cdef double step = length_of(pose.axis) / self.steps
         cdef double[6] warp = [step, 0, pose.center.real, 0, step, pose.center.imag]
@@ -95,12 +93,10 @@ cdef class LipReader:
             lips[i] = (lips[i] - warp[2 + 3 * (i & 1)]) / step
         lc_normals(lips, normals)
         lc_ribbon(lips, normals, False, places)
-        if not self.edges.forward(&self.edges_plan, picture, warp, places, shifts[0]):
-            return False
+        self.edges.forward(&self.edges_plan, picture, warp, places, shifts[0])
         if mirror:
             lc_ribbon(lips, normals, True, places)
-            if not self.edges.forward(&self.edges_plan, picture, warp, places, other[0]):
-                return False
+            self.edges.forward(&self.edges_plan, picture, warp, places, other[0])
             for i in range(LC_ARC_POINTS):
                 for j in range(2 * LC_ARCS):  # along the contour, a mirror turns a shift around
                     shifts[i][j] += other[LC_ARC_POINTS - 1 - i][j] * (-1 if j & 1 else 1)
@@ -108,7 +104,7 @@ cdef class LipReader:
         lc_shift(lips, normals, shifts[0])
         for i in range(COORDINATES):
             lips[i] = lips[i] * step + warp[2 + 3 * (i & 1)]
-        return True
+        return 0
 
     def read(
         self, Picture picture not None, Window window not None,
@@ -122,19 +118,16 @@ cdef class LipReader:
         """
         cdef Pose pose = window.pose(), seen
         cdef float out[LIP_OUTPUTS]
-        cdef bint done
         snap = snap and self.edges is not None
-        cdef PyThreadState *state = release()
-        while done := self.look(&picture.picture, pose, mirror, out):
-            seen = mouth_pose(out)
-            looks -= 1
-            if looks <= 0 or mismatch(pose, seen) < tolerance:
-                done = not snap or self.move(&picture.picture, seen, mirror, out)
-                break
-            pose = seen
-        reacquire(state)
-        if not done:
-            raise MemoryError
+        with nogil:
+            while True:
+                self.look(&picture.picture, pose, mirror, out)
+                seen, looks = mouth_pose(out), looks - 1
+                if looks <= 0 or mismatch(pose, seen) < tolerance:
+                    break
+                pose = seen
+            if snap:
+                self.move(&picture.picture, seen, mirror, out)
         points = PyByteArray_FromStringAndSize(<char *>out, COORDINATES * sizeof(float))
         return (
             np.frombuffer(points, np.complex64), window_at(seen),

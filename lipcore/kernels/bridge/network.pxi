@@ -47,7 +47,8 @@ cdef tuple packed(weights, bias, int inputs):
     sizes = np.abs(values).reshape(len(values), -1)
     room = 2**31 // (LC_LEVELS + 1) - sizes.shape[1]  # rounding adds less than 1 to each
     units = np.maximum(sizes.sum(axis=1) / room, sizes.max(axis=1) / 32767) + np.float32(1e-30)
-    levels = np.rint(values / units[:, None, None]).reshape(len(values) // LC_GROUP, LC_GROUP, -1, 2)
+    levels = np.rint(values / units[:, None, None])
+    levels = levels.reshape(len(values) // LC_GROUP, LC_GROUP, -1, 2)
     return (
         aligned(levels.transpose(0, 2, 1, 3), np.int16),
         aligned(units, np.float32),
@@ -136,16 +137,16 @@ cdef class Network:
             plan.values = max(plan.values, area)
         return height, width, self.outputs
 
-    cdef bint forward(
+    cdef int forward(
         self, const Plan *plan, const lc_picture *picture, const double *warp, const float *places,
         float *out,
-    ) noexcept nogil:
-        """Fill ``out`` with the last map, (rows, columns, outputs). False if memory ran out."""
+    ) except -1 nogil:
+        """Fill ``out`` with the last map, (rows, columns, outputs)."""
         cdef lc_map maps[MAX_LAYERS + 1]
         memcpy(maps, plan.maps, (self.count + 1) * sizeof(lc_map))
         cdef char *block = <char *>malloc(2 * plan.levels + 4 * plan.values + CACHE_LINE)
         if block == NULL:
-            return False
+            raise MemoryError
         cdef int16_t *levels = <int16_t *>(block + (-<size_t>block) % CACHE_LINE)
         cdef float *values = <float *>(levels + plan.levels)
         cdef ptrdiff_t i
@@ -166,7 +167,7 @@ cdef class Network:
         for i in range(<ptrdiff_t>last.width * last.height):
             memcpy(out + i * self.outputs, values + i * last.channels, self.outputs * sizeof(float))
         free(block)
-        return True
+        return 0
 
     def run(self, Picture picture not None, warp, int width, int height):
         """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``."""
@@ -175,9 +176,6 @@ cdef class Network:
         matrix = warp
         result = np.empty(self.lay_out(&plan, width, height), np.float32)
         cdef float[:, :, ::1] out = result
-        cdef PyThreadState *state = release()
-        cdef bint done = self.forward(&plan, &picture.picture, matrix, NULL, &out[0, 0, 0])
-        reacquire(state)
-        if not done:
-            raise MemoryError
+        with nogil:
+            self.forward(&plan, &picture.picture, matrix, NULL, &out[0, 0, 0])
         return result

@@ -16,10 +16,20 @@ cdef extern from "switching.h" nogil:
         const lc_walk *, const float *, uint64_t, float *, ptrdiff_t, double *
     )
 
+cdef extern from "Python.h":
+    ctypedef struct PyThreadState
+    PyThreadState *PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState *) nogil
+
 
 cdef PyThreadState *release_for(ptrdiff_t count) noexcept:
     """Release the GIL, unless the particles are so few that getting it back would take longer."""
-    return release() if count > 128 else NULL
+    return PyEval_SaveThread() if count > 128 else NULL
+
+
+cdef void reacquire(PyThreadState *state) noexcept nogil:
+    if state != NULL:
+        PyEval_RestoreThread(state)
 
 
 cdef ptrdiff_t particle_count(const double[::1] log_weights) except -1:

@@ -10,7 +10,9 @@ cdef extern from "sample.h" nogil:
         lc_plane planes[3]
         int plane_count
         float color[12]
-    void hot_sample "hot->sample"(const lc_picture *, const double *, const float *, int, int, float *)
+    void hot_sample "hot->sample"(
+        const lc_picture *, const double *, const float *, int, int, float *
+    )
     void hot_standardize "hot->standardize"(float *, ptrdiff_t)
 
 
@@ -70,11 +72,9 @@ cdef class Picture:
         matrix = warp
         result = np.empty((height, width, 3), np.float32)
         cdef float[:, :, ::1] out = result
-        cdef PyThreadState *state
         if width and height:
-            state = release()
-            hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
-            if standardize:
-                hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
-            reacquire(state)
+            with nogil:
+                hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
+                if standardize:
+                    hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
         return result
