@@ -225,8 +225,11 @@ def crops(data: Path) -> None:
             for lips in teacher(pictures.to_rgb(frame.picture)):
                 points[index] = alignment.four_points(lips.outer, lips.inner, lips.face)
         ours, theirs = (
-            np.array(alignment.windows(track)),
-            np.array(alignment.aligned(track.times, as_complex(points))),
+            np.array([tuple(window) for window in windows])
+            for windows in (
+                alignment.windows(track),
+                alignment.aligned(track.times, as_complex(points)),
+            )
         )
         pixel, ratio = np.abs(theirs[:, 1]) / 96, ours[:, 1] / theirs[:, 1]
         shakes = [

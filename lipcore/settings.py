@@ -146,7 +146,7 @@ class FusedSettings(NetworkSettings):
 
     reach: float = 0.03
     """How far color can pull an edge from the network's, in mouth widths."""
-    trust: float = 0.5
+    trust: float = 0.3
     """The share of that pull that the contour follows. With 0 only the masks change."""
 
     def __post_init__(self) -> None:

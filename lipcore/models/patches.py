@@ -1,6 +1,5 @@
 """The patches that the belief networks look at."""
 
-from functools import cache
 from typing import Any
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.contours import LEFT, POINTS, RIGHT
+from lipcore.kernels import _native
 from lipcore.media.region import values_at
 from lipcore.models import shapes
 from lipcore.models.shapes import Thetas
@@ -31,10 +31,12 @@ RIGID_INPUTS = RIGID_SHAPE[0] * RIGID_SHAPE[1] * 3
 _RIGID_GRID = (
     np.linspace(-0.7, 0.7, RIGID_SHAPE[1]) + 1j * np.linspace(-0.62, 0.62, RIGID_SHAPE[0])[:, None]
 ).ravel()
+_RIGID_TERMS = np.array([_RIGID_GRID**0, _RIGID_GRID.real, _RIGID_GRID.imag], np.complex64)
 
 # The points that have a line along their normal, and the lines' reach for each regressor.
 _LINES = np.r_[0:POINTS:2, POINTS + np.array([2, 5, 8, 11, 14, 18, 21, 24, 27, 30]), LEFT, RIGHT]
-_STEPS = np.linspace(-1, 1, 12)
+_STEPS = np.linspace(-1, 1, 12, dtype=np.float32)
+_NEXT, _LAST = (np.arange(2 * POINTS) + np.array([[1], [-1]])) % POINTS
 REACHES = 0.3, 0.2, 0.14
 NORMAL_INPUTS = len(_LINES) * len(_STEPS) * 3
 
@@ -54,24 +56,16 @@ def softened(pixels: Values) -> Values:
 
 def standardized(patches: Values) -> Values:
     """(N, pixels, 3) patches as (N, inputs) with mean 0 in each channel and unit deviation."""
-    count, pixels, _ = patches.shape
-    flat, channels = patches.reshape(count, 3 * pixels), _channels(pixels)
-    flat = flat - (flat @ channels.T / pixels) @ channels
-    flat /= np.sqrt(np.einsum("ij,ij->i", flat, flat) / flat.shape[1])[:, None] + 2
-    return flat
-
-
-@cache
-def _channels(pixels: int) -> Values:
-    """(3, inputs): 1 where an input belongs to each channel. BLAS is quicker than strided means."""
-    return np.tile(np.eye(3, dtype=np.float32), pixels)
+    # Doubled, so that the 4 that the kernel adds to a deviation counts as 2.
+    doubled = np.multiply(patches, 2, dtype=np.float32, order="C")
+    _native.standardize(doubled)
+    return doubled.reshape(len(patches), 3 * patches.shape[1])
 
 
 def rigid(pixels: Values, thetas: Thetas) -> Values:
     """The rigid classifier's input for each frame."""
     center, across, down = shapes.frames(thetas)
-    grid = np.array([np.ones(len(_RIGID_GRID)), _RIGID_GRID.real, _RIGID_GRID.imag], np.complex64)
-    points = np.hstack([center, across, down]).astype(np.complex64) @ grid
+    points = np.concatenate([center, across, down], axis=1, dtype=np.complex64) @ _RIGID_TERMS
     return standardized(values_at(pixels, as_points(points)))
 
 
@@ -84,9 +78,9 @@ def along_normals(
     contour borrows the outer's normals, because its own have no side when the mouth is shut.
     """
     across = (contours[:, RIGHT] - contours[:, LEFT])[:, None]
-    along = np.roll(contours[:, :POINTS], -1, axis=1) - np.roll(contours[:, :POINTS], 1, axis=1)
-    along[:, [LEFT, RIGHT]] = across * np.array([-1j, 1j])
-    units = np.tile(along / np.maximum(np.abs(along), 1e-6) * (-1j * reach * np.abs(across)), 2)
+    along = contours.take(_NEXT, axis=1) - contours.take(_LAST, axis=1)
+    along[:, LEFT::RIGHT] = across * np.array([-1j, 1j, -1j, 1j])
+    units = along / np.maximum(np.abs(along), 1e-6) * (-1j * reach * np.abs(across))
     directions = units[:, _LINES]
     directions[:, -2:] *= 1j  # a second line through each corner, along the edge
     points = contours[:, _LINES, None] + directions[..., None] * _STEPS

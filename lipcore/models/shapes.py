@@ -24,10 +24,14 @@ def theta_of(contours: ComplexPoints) -> Thetas:
     across = contours[:, RIGHT] - contours[:, LEFT]
     width = np.maximum(np.abs(across), 1e-3)
     height = np.maximum(((contours[:, BOTTOM] - contours[:, TOP]) * across.conj()).imag / width, 0)
-    center = contours[:, [LEFT, TOP, RIGHT, BOTTOM]].mean(axis=1)
+    center = _centers(contours)
     return np.array(
         [center.real, center.imag, np.angle(across), np.log(width), np.log(height + width / 3)]
     ).T
+
+
+def _centers(contours: ComplexPoints) -> ComplexPoints:
+    return (contours[:, LEFT] + contours[:, TOP] + contours[:, RIGHT] + contours[:, BOTTOM]) / 4
 
 
 def frames(thetas: Thetas) -> tuple[ComplexPoints, ComplexPoints, ComplexPoints]:
@@ -71,6 +75,14 @@ class ShapeSpace(NamedTuple):
         return np.hstack(
             [thetas[:, :POSE], (normalized(contours, thetas) - self.mean) @ self.basis.T]
         )
+
+    def projected(self, contours: ComplexPoints) -> ComplexPoints:
+        """The nearest contours in the space: ``contours(states(...))`` in fewer steps."""
+        center = _centers(contours)[:, None]
+        across = contours[:, RIGHT, None] - contours[:, LEFT, None] + 1e-9
+        shapes = np.ascontiguousarray((contours - center) / across, np.complex64).view(np.float32)
+        shapes = (shapes - self.mean) @ self.basis.T @ self.basis + self.mean
+        return (shapes.view(np.complex64) * across + center).astype(np.complex64)
 
     def contours(self, states: NDArray[Any]) -> ComplexPoints:
         """The reverse of ``states``, as far as the space reaches."""

@@ -94,9 +94,7 @@ def regress(
     """Move contours onto the lips (eq. 10), projecting on the shape space after each regressor."""
     for stage, regressor in enumerate(regressors):
         inputs, units = regressor_inputs(stage, soft, sharp, contours)
-        contours = space.contours(
-            space.states(contours + regressor(inputs).view(np.complex64) * units)
-        )
+        contours = space.projected(contours + regressor(inputs).view(np.complex64) * units)
     return contours
 
 

@@ -35,6 +35,14 @@ def test_sample_agrees_with_twin(seed, gray, step):
     )
 
 
+@given(seed=seeds, count=st.integers(0, 3), pixels=st.integers(1, 99))
+def test_standardize_agrees_with_twin(seed, count, pixels):
+    patches = np.random.default_rng(seed).normal(0, 50, (count, pixels, 3)).astype(np.float32)
+    expected = [twins.standardize(patch[None])[0] for patch in patches]
+    _native.standardize(patches)
+    np.testing.assert_allclose(patches, np.reshape(expected, patches.shape), atol=0.01)
+
+
 @given(st.lists(st.floats(), min_size=6, max_size=6))
 def test_any_warp_is_safe(warp):
     window = pictures.from_array(np.full((3, 2, 3), 77, np.uint8)).sample(warp, 19, 3)

@@ -107,10 +107,14 @@ def test_gray_pictures():
     )
 
 
-def refined(pixels, start):
+def refined(pixels, start, **settings):
     generic = color.load().mixtures["opponent"]
     return fusion.refine(
-        start, pictures.from_array(pixels), generic, FusedSettings(), np.random.default_rng(0)
+        start,
+        pictures.from_array(pixels),
+        generic,
+        FusedSettings(**settings),
+        np.random.default_rng(0),
     )
 
 
@@ -122,13 +126,13 @@ def test_fusion_moves_both_contours_toward_the_true_edges():
         1,
         "semi-open",
     )
-    result = refined(drawn(), start)
+    result = refined(drawn(), start, trust=0.7)
     for name in ("outer", "inner"):
         errors = [
             samples.distance(getattr(each, name)[[8, 24]], getattr(TRUTH, name)[[8, 24]])
             for each in (start, result)
         ]
-        assert errors[1] < 0.7 * errors[0]  # by default it goes half of the way
+        assert errors[1] < 0.6 * errors[0]
     assert result.alpha()[TRUTH.alpha("opening") == 1].mean() < 0.01
 
 

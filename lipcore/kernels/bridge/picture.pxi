@@ -78,3 +78,13 @@ cdef class Picture:
                 if standardize:
                     hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
         return result
+
+
+def standardize(float[:, :, ::1] patches):
+    """Change each of some (N, pixels, 3) patches in place, as sample.h says."""
+    cdef ptrdiff_t index
+    if patches.shape[1] == 0 or patches.shape[2] != 3:
+        raise ValueError("patches are (N, pixels, 3)")
+    with nogil:
+        for index in range(patches.shape[0]):
+            hot_standardize(&patches[index, 0, 0], patches.shape[1])
