@@ -96,10 +96,12 @@ def near(networks: Networks, picture: Picture, hint: Window, threshold: float) -
 
 
 def face_of(networks: Networks, picture: Picture, mouth: Window) -> SeenFace | None:
-    """The face around a mouth, if its eyes are in the picture."""
+    """The face around a mouth, if its eyes and brows are in the picture."""
     face = detector.confirm(networks.face, picture, detector.face_around(mouth))
     if face and face.logit > 3 and face.has_mouth_at(mouth):
-        return face if all(is_inside(eye, picture) for eye in face.points[:2]) else None
+        # Eyes that are not there get placed at the picture's edge.
+        brows = (eye - 0.1j * face.window.axis for eye in face.points[:2])
+        return face if all(is_inside(brow, picture) for brow in brows) else None
     return None
 
 

@@ -116,6 +116,13 @@ def test_a_box_needs_no_face(method):
     assert lips.face is None
 
 
+@pytest.mark.parametrize("top", range(150, 185, 5))
+def test_no_face_is_made_up_above_a_close_up(top):
+    tracker = lipcore.Tracker(box=(25, 185 - top, 125, 240 - top))
+    found = [tracker.update(samples.face()[top:260, 85:235]) for _ in range(8)]
+    assert [lips.face for (lips,) in found] == [None] * 8
+
+
 def test_a_still_face_does_not_shake():
     tracker, rng = lipcore.Tracker(), np.random.default_rng(0)
     points = np.array(
