@@ -24,8 +24,8 @@ def load(path: StrPath | None = None) -> Networks:
     return models.load("network", path, build)
 
 
-def build(arrays: Arrays) -> Networks:
-    """The networks in a model's arrays."""
+def build(arrays: Arrays, with_edges: bool = True) -> Networks:
+    """The networks in a model's arrays. Early in training there is no edge network."""
     blank = pictures.from_array(np.zeros((2, 2), np.uint8))
 
     def checked(name: str, size: tuple[int, int], output: tuple[int, int, int]) -> Network:
@@ -37,7 +37,7 @@ def build(arrays: Arrays) -> Networks:
     return Networks(
         checked("proposals", (2 * face_layout.CELL,) * 2, (2, 2, 2 * face_layout.PROPOSAL)),
         checked("face", (face_layout.FACE_SIDE,) * 2, (1, 1, face_layout.FACE_OUTPUTS)),
-        reader(models.part(arrays, "lips"), models.part(arrays, "edges")),
+        reader(models.part(arrays, "lips"), models.part(arrays, "edges") if with_edges else None),
     )
 
 

@@ -1,4 +1,4 @@
-"""Mine what a first set of networks takes for faces and lips in pictures that have none."""
+"""Mine what a set of networks takes for faces and lips in pictures that have none."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,14 +21,13 @@ GROUP = "mistakes"
 Row = tuple[NDArray[np.uint8], dict[str, Any]]
 
 _VARIANTS = 36
-_TEMPTED = -1.0  # a logit
 _MOST_IN_A_VARIANT = 3
 
 
 def mine(
-    root: Path, sets: Sequence[str], networks: Networks, rng: np.random.Generator
+    root: Path, sets: Sequence[str], networks: Networks, tempted: float, rng: np.random.Generator
 ) -> tuple[list[Row], list[Row]]:
-    """Rows for the bank of scenes, and rows for the bank of mouths."""
+    """Rows for the banks of scenes and of mouths, where a logit was above ``tempted``."""
     backgrounds = [name for name in sets if name in datasets.BACKGROUND_SETS]
     empty = [
         photo
@@ -38,7 +37,7 @@ def mine(
     faces, lips = [], []
     for photo in progress.each(empty, "mining"):
         for rgb in _variants(mouths.read_rgb(photo.path), rng):
-            false_faces, false_mouths = _fooled(networks, rgb)
+            false_faces, false_mouths = _fooled(networks, rgb, tempted)
             faces += [
                 scenes.cut(rgb, window, [], GROUP) for window in false_faces[:_MOST_IN_A_VARIANT]
             ]
@@ -84,7 +83,9 @@ def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDAr
         yield view
 
 
-def _fooled(networks: Networks, rgb: NDArray[np.uint8]) -> tuple[list[Window], list[Window]]:
+def _fooled(
+    networks: Networks, rgb: NDArray[np.uint8], tempted: float
+) -> tuple[list[Window], list[Window]]:
     picture = pictures.from_array(rgb)
     faces = []
     starts: list[Window] = []
@@ -95,10 +96,10 @@ def _fooled(networks: Networks, rgb: NDArray[np.uint8]) -> tuple[list[Window], l
             face = detector.look(
                 networks.face, picture, detector.look(networks.face, picture, window).window
             )
-            if face.logit > _TEMPTED:
+            if face.logit > tempted:
                 faces.append(face.window)
                 starts.append(face.mouth())
     seen = (network.settle(networks.lips, picture, start) for start in starts)
     return faces, [
-        each.window for each in seen if each.visible > _TEMPTED and abs(each.window.axis) < 300
+        each.window for each in seen if each.visible > tempted and abs(each.window.axis) < 300
     ]

@@ -83,7 +83,9 @@ class Recipe:
 
     def mine(self, rng: np.random.Generator) -> None:
         first = self._kept("first")
-        found = mistakes.mine(self._data, self._sets, networks.build(first), rng)
+        found = mistakes.mine(
+            self._data, self._sets, networks.build(first, with_edges=False), -1, rng
+        )
         for name, rows in zip(("scenes", "mouths"), found, strict=True):
             Bank.replace_group(self._output / name, mistakes.GROUP, rows)
         proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(first, "proposals"))
@@ -108,10 +110,12 @@ class Recipe:
         self._keep("lips", network.arrays())
 
     def sharpen(self, rng: np.random.Generator) -> None:
-        edges = self._edges("lips", 6000, 3e-3, rng)
-        teacher = networks.reader(self._kept("lips"), edges)
+        parts = models.joined(lips=self._kept("lips"), edges=self._edges("lips", 6000, 3e-3, rng))
+        so_far = networks.build(self._kept("detector") | parts)
+        _, false_mouths = mistakes.mine(self._data, self._sets, so_far, -2.5, rng)
+        Bank.replace_group(self._output / "mouths", mistakes.GROUP, false_mouths)
         self._keep(
-            "relabelled", relabel.relabelled(self._bank("mouths"), teacher, rng, False).table
+            "relabelled", relabel.relabelled(self._bank("mouths"), so_far.lips, rng, False).table
         )
 
     def polish(self, rng: np.random.Generator) -> None:

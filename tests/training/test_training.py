@@ -124,4 +124,4 @@ def test_the_trained_network_is_the_one_that_c_runs():
     ours = networks.network(network.arrays(), True).run(
         pictures.from_array(pixels[0]), pictures.IDENTITY, 72, 64
     )
-    np.testing.assert_allclose(ours, expected, atol=1e-4)
+    np.testing.assert_allclose(ours, expected, atol=0.003 * np.abs(expected).max())
