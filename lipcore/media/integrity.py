@@ -74,8 +74,10 @@ class Ledger:
         elif self._kind == "matroska":  # its last frame may be held for long
             unread = size - self._end_byte > _FRAMING_BYTES + size / 100
             cut = self._matroska_size() > size or (ends_early and unread)
+        elif self._kind == "mxf":  # its rate is constant, and it counts its duration in frames
+            cut = ends_early or self._video_packets < (stream.duration or 0) - 1
         else:
-            cut = ends_early and self._kind in ("flv", "asf", "mxf")
+            cut = ends_early and self._kind in ("flv", "asf")
         if cut:
             raise EOFError("the file is cut short or damaged")
 

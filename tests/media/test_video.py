@@ -39,6 +39,7 @@ def assert_clean(path, times=TIMES, shape=(352, 320)):
         ("a.avi", "mjpeg", "yuvj422p"),
         ("a.avi", "mpeg4", "yuv420p"),
         ("a.mkv", "ffv1", "bgr0"),
+        ("a.mxf", "mpeg2video", "yuv420p"),
     ],
 )
 def test_codecs(tmp_path, monkeypatch, name, codec, pix_fmt):
@@ -178,12 +179,13 @@ def test_a_cut_off_video_is_never_complete(tmp_path, name, kept):
 def test_a_hole_in_the_middle_is_a_break(tmp_path, name, codec):
     path = write_video(tmp_path / name, samples.carphone_frames()[:60], codec)
     good = path.read_bytes()
-    start = len(good) // 2
-    for end in range(start + 60_000, start + 60_000 + 16 * 188, 188):  # a counter wraps at 16
+    for step in range(16):  # a transport stream counts its 188-byte cells modulo 16
+        start = len(good) // 2 + 397 * step
+        end = start + 60_000 + 188 * step
         path.write_bytes(good[:start] + bytes(end - start) + good[end:])
         with pytest.raises(lipcore.BrokenVideoError) as caught:
             lipcore.track(path)
-        assert 10 < len(caught.value.partial) < 50
+        assert 10 < len(caught.value.partial) < 55
 
 
 def test_lost_cells_of_a_broadcast_are_a_break(tmp_path):
