@@ -32,6 +32,7 @@ MESH_ARCS = np.array(
 )
 MESH_EYES = np.array([[33, 133, 159, 145], [263, 362, 386, 374]])
 MESH_NOSE = 4
+MESH_POINTS = 468
 HAND_SETS = ("helen", "portraits", "house", "flickr", "open-images")
 
 
@@ -41,6 +42,7 @@ def labels_file(root: Path, dataset: str) -> Path:
     ``name`` is the picture; ``box`` (x0, y0, x1, y1), ``score`` and ``points`` (eyes, nose,
     mouth corners) are YuNet's. ``arcs`` (views, 4, 11, 2) and ``anchors`` (views, 3, 2: eyes and
     nose) are MediaPipe's for the face and for its mirror image, NaN where it found nothing.
+    ``mesh`` (468, 3) is its whole mesh for the face, with depth in pixels, growing away.
     """
     return root / "labels" / f"{dataset}.npz"
 
@@ -86,6 +88,7 @@ def _detect(yunet: Any, bgr: NDArray[Any], tight: bool) -> NDArray[np.float32]:
 def _mesh(mesh: Any, bgr: NDArray[Any], face: NDArray[np.float32]) -> tuple[NDArray[Any], ...]:
     """Run Face Mesh on an upright crop of the face, and on its mirror image."""
     arcs, anchors = np.full((2, 4, 11, 2), np.nan), np.full((2, 3, 2), np.nan)
+    whole = np.full((MESH_POINTS, 3), np.nan, np.float32)
     points = face[4:14].reshape(5, 2)
     down = points[3:].mean(0) - points[:2].mean(0)
     down *= 1.7 * face[3] / _CROP / np.hypot(*down)
@@ -104,7 +107,10 @@ def _mesh(mesh: Any, bgr: NDArray[Any], face: NDArray[np.float32]) -> tuple[NDAr
         xy = (np.array([(mark.x, mark.y) for mark in marks]) * _CROP - 0.5) @ axes.T + origin
         arcs[view] = xy[MESH_ARCS[:, ::side]]
         anchors[view] = [*xy[MESH_EYES[::side]].mean(1), xy[MESH_NOSE]]
-    return arcs, anchors
+        if side == 1:
+            depths = np.array([mark.z for mark in marks]) * _CROP * np.hypot(*down)
+            whole[:] = np.c_[xy, depths][:MESH_POINTS]
+    return arcs, anchors, whole
 
 
 def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None) -> None:
@@ -127,7 +133,7 @@ def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None
                 box = np.r_[face[:2], face[:2] + face[2:4]]
                 points = face[4:14].reshape(5, 2)
                 rows.append((photo.name, box, face[14], points, *_mesh(mesh, bgr, face)))
-        keys = ("name", "box", "score", "points", "arcs", "anchors")
+        keys = ("name", "box", "score", "points", "arcs", "anchors", "mesh")
         columns: dict[str, Any] = dict(zip(keys, zip(*rows, strict=True), strict=True))
         labels_file(root, dataset).parent.mkdir(exist_ok=True)
         np.savez(labels_file(root, dataset), **columns)
