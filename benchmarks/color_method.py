@@ -11,15 +11,15 @@ import harness
 import lipcore
 import peers
 import sets
-from lipcore import color
 from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
 from lipcore.locate import corners as corner_finder
 from lipcore.locate import viola_jones
 from lipcore.media import photos, pictures
+from lipcore.methods import color
 from lipcore.models import color as color_model
 from lipcore.models import spaces
-from lipcore.training.mouths import read_rgb
+from lipcore.training.data.mouths import read_rgb
 from lipcore.windows import Window
 
 PAPER = {

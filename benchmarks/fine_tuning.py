@@ -16,7 +16,7 @@ import harness
 import sets
 from lipcore import Lips
 from lipcore.export import lips_files
-from lipcore.training.mouths import read_rgb
+from lipcore.training.data.mouths import read_rgb
 
 HEADER = "method", "before", "after", "seconds"
 

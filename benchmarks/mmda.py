@@ -10,8 +10,9 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import peers
-from lipcore import Lips, contours
-from lipcore.contours import POINTS, Points
+from lipcore import Lips
+from lipcore.geometry import contours
+from lipcore.geometry.contours import POINTS, Points
 from lipcore.media.region import values_at
 
 _STEPS = np.linspace(-1, 1, 41)

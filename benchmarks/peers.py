@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import Face, Lips
-from lipcore.training import formats
+from lipcore.training.data import formats
 from lipcore.training.teachers import MESH_ARCS, MESH_EYES, MESH_NOSE
 
 Rgb = NDArray[np.uint8]

@@ -15,8 +15,8 @@ import sets
 from lipcore.evaluation import scores
 from lipcore.evaluation.report import Result
 from lipcore.media.region import values_at
-from lipcore.training import datasets, hands, labels
-from lipcore.training.mouths import read_rgb
+from lipcore.training.data import datasets, hands, labels
+from lipcore.training.data.mouths import read_rgb
 from lipcore.windows import as_complex
 
 SETS = sets.MEASURE | sets.HELD_OUT

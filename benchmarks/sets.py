@@ -8,14 +8,14 @@ from pathlib import Path, PureWindowsPath
 import cv2
 import numpy as np
 
-from lipcore import contours
-from lipcore.contours import Points
 from lipcore.evaluation import examples
 from lipcore.evaluation.examples import Example
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
 from lipcore.media import photos
 from lipcore.media.region import Region
 from lipcore.models import spaces
-from lipcore.training import datasets, formats, labels
+from lipcore.training.data import datasets, formats, labels
 from lipcore.windows import as_complex
 
 

@@ -26,10 +26,10 @@ import lipcore
 import peers
 import sets
 import video
-from lipcore import crops
+from lipcore.cropping import crops
 from lipcore.export import overlay
 from lipcore.media import encoding
-from lipcore.training.mouths import read_rgb
+from lipcore.training.data.mouths import read_rgb
 
 CLIPS = {
     "360p, hands over the mouth": "py-feat/feat/tests/data/WolfgangLanger_Pexels.mp4",

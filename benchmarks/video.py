@@ -11,12 +11,12 @@ import harness
 import lipcore
 import peers
 import sets
-from lipcore import alignment
+from lipcore.cropping import alignment
 from lipcore.evaluation import scores
 from lipcore.evaluation.scores import Truth
 from lipcore.media import pictures, video
 from lipcore.media.region import Region
-from lipcore.training import datasets
+from lipcore.training.data import datasets
 from lipcore.windows import Window, as_complex
 
 Follow = Callable[[peers.Rgb], list[lipcore.Lips]]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lipcore.tracks import Track
+    from lipcore.results.tracks import Track
 
 _EXTRAS = {"distributed": "cluster", "matplotlib": "plot", "skimage": "demo", "torch": "train"}
 

@@ -7,18 +7,19 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipcore import color
 from lipcore import settings as checks
 from lipcore.files import StrPath
-from lipcore.kernels._native import Picture
-from lipcore.lips import Face, Lips
+from lipcore.kernels import Picture
 from lipcore.media import photos, pictures
 from lipcore.media.photos import Photo
 from lipcore.media.pictures import Channels
+from lipcore.methods import color
 from lipcore.models import color as color_model
 from lipcore.models import networks
 from lipcore.observe import network, search
 from lipcore.refine import fusion
+from lipcore.results.face import Face
+from lipcore.results.lips import Lips
 from lipcore.settings import ColorSettings, FusedSettings, NetworkSettings
 from lipcore.windows import Window, box_window, corners_window
 

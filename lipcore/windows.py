@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lipcore.contours import Points
+from lipcore.geometry.contours import Points
 from lipcore.kernels._native import Window as Window
 from lipcore.kernels._native import mouth_window as mouth_window
 

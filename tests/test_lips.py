@@ -3,7 +3,8 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 import samples
-from lipcore import Face, Lips, contours
+from lipcore import Face, Lips
+from lipcore.geometry import contours
 
 
 def test_measures_of_ellipses():

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from lipcore import crops, segmentation
+from lipcore import segmentation
+from lipcore.cropping import crops
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.export import lips_files, overlay
-from lipcore.lips import Part
-from lipcore.measures import Unit
 from lipcore.media import photos
+from lipcore.results.lips import Part
+from lipcore.results.measures import Unit
+from lipcore.results.tracks import Track
 from lipcore.tracking import tracker
-from lipcore.tracks import Track
 
 Progress = Callable[[float], object]
 Outputs = dict[str, Path]

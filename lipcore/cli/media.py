@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from lipcore import measures, segmentation
+from lipcore import segmentation
 from lipcore.batch import jobs as work
 from lipcore.cli import options, running
 from lipcore.export import lips_files, overlay, track_files
-from lipcore.lips import Part
 from lipcore.media import photos
+from lipcore.results import measures
+from lipcore.results.lips import Part
 from lipcore.tracking.tracker import TrackingMethod
 
 

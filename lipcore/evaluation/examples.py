@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours, files
-from lipcore.contours import LEFT, RIGHT, Points
+from lipcore import files
 from lipcore.errors import InputError
 from lipcore.evaluation.scores import Truth
 from lipcore.export.lips_files import SCHEMES, Scheme
+from lipcore.geometry import contours
+from lipcore.geometry.contours import LEFT, RIGHT, Points
 from lipcore.media import photos
 from lipcore.windows import Window, as_complex
 

@@ -6,15 +6,16 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from lipcore import contours, progress, segmentation
+from lipcore import progress, segmentation
 from lipcore.errors import NoColorError
 from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
 from lipcore.export import overlay
 from lipcore.files import StrPath
-from lipcore.lips import Lips
+from lipcore.geometry import contours
 from lipcore.media import photos
 from lipcore.media.region import Region
+from lipcore.results.lips import Lips
 from lipcore.tracking.tracker import Tracker
 from lipcore.windows import Window
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours
-from lipcore.contours import Points
-from lipcore.lips import Lips
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
+from lipcore.results.lips import Lips
 
 FAILURE = 0.5
 """The Hammoude distance above which a result counts as a failure."""

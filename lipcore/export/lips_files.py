@@ -9,10 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours, files
-from lipcore.contours import Points
+from lipcore import files
 from lipcore.export import overlay
-from lipcore.lips import Lips, Part
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
+from lipcore.results.lips import Lips, Part
 
 Format = Literal["mask", "alpha", "labels", "json", "coco", "labelme", "pts"]
 SUFFIXES: dict[Format, str] = {

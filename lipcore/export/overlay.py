@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lipcore import contours, files
-from lipcore.contours import Points
+from lipcore import files
 from lipcore.errors import InputError
-from lipcore.lips import Lips
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
 from lipcore.media import photos, pictures
-from lipcore.tracks import Track
+from lipcore.results.lips import Lips
+from lipcore.results.tracks import Track
 
 Rgb = NDArray[np.uint8]
 

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from lipcore import files
-from lipcore.measures import Unit
-from lipcore.tracks import Track
+from lipcore.results.measures import Unit
+from lipcore.results.tracks import Track
 
 _PANELS = {
     "gap": ("aperture", "outer_height"),

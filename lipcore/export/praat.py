@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lipcore.measures import Unit
-from lipcore.tracks import Track
+from lipcore.results.measures import Unit
+from lipcore.results.tracks import Track
 
 _HEADER = 'File type = "ooTextFile"\nObject class = "{}"\n\n'
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from lipcore import alignment, files, tracks
+from lipcore import files
+from lipcore.cropping import alignment
 from lipcore.errors import InputError
 from lipcore.export import praat
-from lipcore.measures import Unit
-from lipcore.tracks import Track
+from lipcore.results import tracks
+from lipcore.results.measures import Unit
+from lipcore.results.tracks import Track
 
 SUFFIXES = (".csv", ".npz", ".TextGrid", ".Collection", ".pkl")
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import BOTTOM, LEFT, RIGHT, TOP
+from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
 from lipcore.kernels import _native
 from lipcore.windows import as_complex
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from lipcore.filter.particles import Particles
 from lipcore.kernels import _native
-from lipcore.lips import FACE_VALUES
 from lipcore.models.lip_layout import COORDINATES
+from lipcore.results.face import FACE_VALUES
 
 # The state: the mouth's center, both contours around that center, and the face.
 SHAPE = slice(2, 2 + COORDINATES)

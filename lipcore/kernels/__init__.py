@@ -7,7 +7,14 @@ The fastest variant that the processor can run is chosen on import. The environm
 import os
 
 try:
-    from lipcore.kernels._native import instruction_set, instruction_sets, use_instruction_set
+    from lipcore.kernels._native import (
+        LipReader,
+        Network,
+        Picture,
+        instruction_set,
+        instruction_sets,
+        use_instruction_set,
+    )
 except ModuleNotFoundError as error:
     if error.name != "lipcore.kernels._native":
         raise
@@ -24,6 +31,9 @@ if forced := os.environ.get("LIPCORE_ISA"):
     use_instruction_set(forced)
 
 __all__ = [
+    "LipReader",
+    "Network",
+    "Picture",
     "effective_sample_size",
     "evolve_level_set",
     "gmm_log_likelihood",

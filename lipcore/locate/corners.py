@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.models.color import HALF, PATCH, CornerTemplate
 from lipcore.models.mixture import Mixture
 from lipcore.windows import Window

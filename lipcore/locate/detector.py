@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipcore.kernels._native import Network, Picture
+from lipcore.kernels import Network, Picture
 from lipcore.models import face_layout as layout
 from lipcore.windows import Window, face_window
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.models import patches
 from lipcore.models.dbn import DbnModel, Values
 from lipcore.models.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN

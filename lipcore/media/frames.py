@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.media import pictures
 from lipcore.media.pictures import Matrix, Turn
 

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from lipcore.errors import InputError
 from lipcore.files import StrPath, existing
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.media import pictures
 
 Photo = StrPath | NDArray[Any] | Image.Image | Picture

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.errors import InputError
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 
 Channels = Literal["rgb", "bgr"]
 Matrix = tuple[float, ...]

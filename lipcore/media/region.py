@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import Points
-from lipcore.kernels._native import Picture
+from lipcore.geometry.contours import Points
+from lipcore.kernels import Picture
 from lipcore.windows import Window, as_complex, as_points
 
 

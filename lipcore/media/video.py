@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.files import StrPath, existing
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.media import frames, photos, pictures
 from lipcore.media.integrity import Ledger
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lipcore import models
 from lipcore.files import Arrays, StrPath
-from lipcore.kernels._native import LipReader, Network
+from lipcore.kernels import LipReader, Network
 from lipcore.media import pictures
 from lipcore.models import face_layout, lip_layout
 

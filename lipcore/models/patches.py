@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import LEFT, POINTS, RIGHT
+from lipcore.geometry.contours import LEFT, POINTS, RIGHT
 from lipcore.kernels import _native
 from lipcore.media.region import values_at
 from lipcore.models import shapes

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import BOTTOM, LEFT, RIGHT, TOP
 from lipcore.files import Arrays
+from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
 from lipcore.windows import ComplexPoints
 
 Thetas = NDArray[Any]

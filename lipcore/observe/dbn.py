@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.locate import rigid
 from lipcore.media.region import Region
 from lipcore.models import patches, shapes

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from lipcore.kernels._native import LipReader, Picture
+from lipcore.kernels import LipReader, Picture
 from lipcore.windows import ComplexPoints, Window
 
 _OVERLAP_LOST_PER_ERROR = 7.5  # set so that confidence matches the overlap on held-out people

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.locate import detector
 from lipcore.locate.detector import SeenFace
 from lipcore.models.networks import Networks

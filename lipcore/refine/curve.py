@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours, kernels
+from lipcore import kernels
+from lipcore.geometry import contours
 from lipcore.media.region import Region
 from lipcore.refine.ellipses import Ellipses
 from lipcore.refine.fields import Field

@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours, kernels
-from lipcore.contours import POINTS, Points
-from lipcore.kernels._native import Picture
-from lipcore.lips import Lips
+from lipcore import kernels
+from lipcore.geometry import contours
+from lipcore.geometry.contours import POINTS, Points
+from lipcore.kernels import Picture
 from lipcore.media.region import Region, values_at
 from lipcore.models import spaces
 from lipcore.models.mixture import Mixture
 from lipcore.refine import fields, matte
 from lipcore.refine.fields import Field
+from lipcore.results.lips import Lips
 from lipcore.settings import FusedSettings
 from lipcore.windows import as_complex, mouth_window
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.lips import Matte
 from lipcore.media.region import Region
 from lipcore.refine.fields import Field
+from lipcore.results.lips import Matte
 
 Mask = NDArray[np.bool_]
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.windows import Window
 
 _LOOKS_SIDE = 10

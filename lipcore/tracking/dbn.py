@@ -8,13 +8,13 @@ import numpy as np
 
 from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
-from lipcore.kernels._native import Picture
-from lipcore.lips import Lips
+from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
 from lipcore.models import shapes
 from lipcore.models.dbn import DbnModel
 from lipcore.observe import dbn, search
 from lipcore.observe.dbn import Detections
+from lipcore.results.lips import Lips
 from lipcore.settings import DbnSettings
 from lipcore.tracking.protocol import lead_time
 from lipcore.windows import Window, mouth_window

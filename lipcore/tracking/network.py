@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipcore.contours import TOP
 from lipcore.filter import switching
 from lipcore.filter.particles import ParticleFilter
 from lipcore.filter.switching import Measurement, SwitchingMotion
-from lipcore.kernels._native import Picture
-from lipcore.lips import Face, Lips
+from lipcore.geometry.contours import TOP
+from lipcore.kernels import Picture
 from lipcore.locate import detector
 from lipcore.locate.detector import SeenFace
 from lipcore.models.networks import Networks
 from lipcore.observe import network, search
 from lipcore.observe.network import Observation
 from lipcore.observe.search import Sighting
+from lipcore.results.face import Face
+from lipcore.results.lips import Lips
 from lipcore.settings import NetworkSettings
 from lipcore.tracking.protocol import lead_time
 from lipcore.windows import ComplexPoints, Window

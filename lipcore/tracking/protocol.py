@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels._native import Picture
-from lipcore.lips import Lips
+from lipcore.kernels import Picture
+from lipcore.results.lips import Lips
 from lipcore.windows import Window
 
 

@@ -5,11 +5,12 @@ from array import array
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import POINTS
 from lipcore.filter import smoothing
-from lipcore.kernels._native import Picture
-from lipcore.lips import FACE_VALUES, Face, Lips
-from lipcore.tracks import NO_ID, Track
+from lipcore.geometry.contours import POINTS
+from lipcore.kernels import Picture
+from lipcore.results.face import FACE_VALUES, Face
+from lipcore.results.lips import Lips
+from lipcore.results.tracks import NO_ID, Track
 
 _NO_CONTOUR = np.full((POINTS, 2), np.nan, np.float32)
 _NO_FACE = Face.from_values(np.full(FACE_VALUES, np.nan))

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels._native import Picture
+from lipcore.kernels import Picture
 from lipcore.tracking.appearance import Scene, looks_at, unit
 from lipcore.tracking.protocol import Finder, Follower
 from lipcore.windows import Window

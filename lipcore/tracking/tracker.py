@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from lipcore import settings as checks
 from lipcore.errors import BrokenVideoError
 from lipcore.files import StrPath
-from lipcore.kernels._native import Picture
-from lipcore.lips import Lips
+from lipcore.kernels import Picture
 from lipcore.media import frames, photos, pictures
 from lipcore.media.pictures import Channels
 from lipcore.models import dbn, networks
+from lipcore.results.lips import Lips
+from lipcore.results.tracks import Track
 from lipcore.settings import DbnSettings, NetworkSettings
 from lipcore.tracking.dbn import DbnFinder
 from lipcore.tracking.network import NetworkFinder
 from lipcore.tracking.protocol import Finder
 from lipcore.tracking.recorder import Recorder
 from lipcore.tracking.roster import Roster
-from lipcore.tracks import Track
 from lipcore.windows import box_window
 
 if TYPE_CHECKING:

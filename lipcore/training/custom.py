@@ -8,13 +8,15 @@ from typing import Any, Literal
 import numpy as np
 
 from lipcore import models, segmentation
-from lipcore.contours import LOWER, UPPER, Points
 from lipcore.errors import InputError
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays, StrPath
+from lipcore.geometry.contours import LOWER, UPPER, Points
 from lipcore.models import networks
-from lipcore.training import color, dbn, mouths
-from lipcore.training.banks import Bank
+from lipcore.training.color import fitting as color
+from lipcore.training.data import mouths
+from lipcore.training.data.banks import Bank
+from lipcore.training.dbn import fitting as dbn
 from lipcore.windows import Window, as_complex, mouth_window
 
 Trainable = Literal["network", "color", "dbn"]
@@ -55,7 +57,10 @@ def fit(
         bank = Bank.open(Path(folder))
         if method == "dbn":
             return arrays | dbn.train_observers(bank, arrays, 4 * steps, steps, rng)
-        from lipcore.training import edge_network, lip_network  # only these need torch
+        from lipcore.training.networks import (
+            edge_network,
+            lip_network,  # only these need torch
+        )
 
         lips = lip_network.fine_tune(models.part(arrays, "lips"), bank, steps, rng)
         edges = edge_network.fine_tune(

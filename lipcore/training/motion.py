@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from lipcore import measures, models, progress
+from lipcore import models, progress
 from lipcore.files import Arrays
 from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
@@ -20,8 +20,9 @@ from lipcore.models import shapes
 from lipcore.models.dbn import DbnModel, Dynamics, Values
 from lipcore.models.shapes import POSE
 from lipcore.observe import dbn
+from lipcore.results import measures
 from lipcore.settings import DbnSettings
-from lipcore.training import datasets, labels, mouths
+from lipcore.training.data import datasets, labels, mouths
 from lipcore.windows import as_complex
 
 SHARPNESSES = (0.001, 0.003, 0.01, 0.03, 0.1)

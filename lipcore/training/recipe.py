@@ -18,26 +18,21 @@ from lipcore import files, models
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays
 from lipcore.models import networks
-from lipcore.training import (
-    cascade,
-    color,
+from lipcore.training import motion
+from lipcore.training.color import cascade
+from lipcore.training.color import fitting as color
+from lipcore.training.data import datasets, formats, hands, labels, mouths, scenes
+from lipcore.training.data.banks import Bank
+from lipcore.training.dbn import fitting as dbn
+from lipcore.training.networks import (
     conventions,
-    datasets,
-    dbn,
     detector,
     edge_network,
-    formats,
-    hands,
-    labels,
     lip_network,
     mistakes,
-    motion,
-    mouths,
     relabel,
-    scenes,
 )
-from lipcore.training.banks import Bank
-from lipcore.training.convnet import ConvNet
+from lipcore.training.networks.convnet import ConvNet
 
 STEPS = (
     "banks",

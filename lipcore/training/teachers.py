@@ -15,7 +15,7 @@ import typer
 from numpy.typing import NDArray
 
 from lipcore import progress
-from lipcore.training import datasets
+from lipcore.training.data import datasets
 
 _YUNET = "libfacedetection.train/onnx/yunet_s_640_640.onnx"
 _DETECTION_SIDE = 512

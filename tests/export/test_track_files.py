@@ -16,7 +16,8 @@ from parselmouth.praat import call
 
 import lipcore
 import samples
-from lipcore import Face, Track, crops
+from lipcore import Face, Track
+from lipcore.cropping import crops
 from lipcore.export import overlay
 
 

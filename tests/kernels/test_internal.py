@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samples
-from lipcore import contours, models
+from lipcore import models
+from lipcore.geometry import contours
 from lipcore.kernels import _native
 from lipcore.media import pictures
 from lipcore.models import networks

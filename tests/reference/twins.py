@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage, special
 
-from lipcore import contours
+from lipcore.geometry import contours
 
 
 def gmm_log_likelihood(features, weights, means, variances):

@@ -11,7 +11,8 @@ from lipcore.kernels import _native
 from lipcore.media import pictures
 from lipcore.models import networks
 from lipcore.models.dbn import logistic
-from lipcore.training import belief, cascade
+from lipcore.training import belief
+from lipcore.training.color import cascade
 
 
 @pytest.mark.parametrize("method", ["network", "dbn"])
@@ -112,7 +113,7 @@ def test_a_boosted_stage_works_in_the_c_cascade():
 
 def test_the_trained_network_is_the_one_that_c_runs():
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from lipcore.training import convnet, detector
+    from lipcore.training.networks import convnet, detector
 
     torch.manual_seed(0)
     network, pixels = (

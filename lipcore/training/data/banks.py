@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import Points
+from lipcore.geometry.contours import Points
 
 
 @dataclass

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from lipcore.errors import NoColorError
-from lipcore.kernels._native import Picture
-from lipcore.lips import Face, Lips
+from lipcore.kernels import Picture
 from lipcore.locate import corners, viola_jones
 from lipcore.media.region import Region
 from lipcore.models import spaces
 from lipcore.models.color import ColorModel
 from lipcore.refine import curve, fields
 from lipcore.refine.ellipses import Ellipses
+from lipcore.results.face import Face
+from lipcore.results.lips import Lips
 from lipcore.settings import ColorSettings
 from lipcore.windows import Window
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours
-from lipcore.contours import BOTTOM, LEFT, RIGHT, TOP, Points
+from lipcore.geometry import contours
+from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, Points
 from lipcore.windows import as_complex
 
 Stage = Literal["closed", "semi-open", "open"]

@@ -10,10 +10,11 @@ from scipy import linalg
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
-from lipcore import contours, models, progress
+from lipcore import models, progress
 from lipcore.errors import InputError
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays
+from lipcore.geometry import contours
 from lipcore.kernels._native import Cascade, Picture
 from lipcore.locate import corners, viola_jones
 from lipcore.media import photos

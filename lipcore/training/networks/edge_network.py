@@ -5,17 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from lipcore import contours
-from lipcore.contours import BY_ARC, POINTS, Points
 from lipcore.files import Arrays
-from lipcore.kernels import _native
-from lipcore.kernels._native import LipReader, Picture
+from lipcore.geometry import contours
+from lipcore.geometry.contours import BY_ARC, POINTS, Points
+from lipcore.kernels import LipReader, Picture, _native
 from lipcore.media import pictures
 from lipcore.models.lip_layout import STEPS
-from lipcore.training import convnet
-from lipcore.training.banks import Bank
-from lipcore.training.convnet import Conv, ConvNet
-from lipcore.training.mouth_views import MouthViews
+from lipcore.training.data.banks import Bank
+from lipcore.training.networks import convnet
+from lipcore.training.networks.convnet import Conv, ConvNet
+from lipcore.training.synthetic.mouth_views import MouthViews
 from lipcore.windows import Window, as_points
 
 _ALONG = 1, 0

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import Ridge
 
-from lipcore import contours, progress
-from lipcore.contours import BOTTOM, LOWER, MIRRORED, TOP, UPPER, Points
+from lipcore import progress
+from lipcore.geometry import contours
+from lipcore.geometry.contours import BOTTOM, LOWER, MIRRORED, TOP, UPPER, Points
 from lipcore.media import photos, pictures
-from lipcore.training import banks, datasets, labels
-from lipcore.training.labels import LabelledFace
+from lipcore.training.data import banks, datasets, labels
+from lipcore.training.data.labels import LabelledFace
 from lipcore.windows import Window, as_complex, as_points, mouth_window
 
 CROP = 168, 144

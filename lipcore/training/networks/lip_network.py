@@ -8,15 +8,15 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from lipcore import contours
-from lipcore.contours import BOTTOM, LOWER, TOP, UPPER
 from lipcore.files import Arrays
+from lipcore.geometry import contours
+from lipcore.geometry.contours import BOTTOM, LOWER, TOP, UPPER
 from lipcore.models import lip_layout as layout
-from lipcore.training import convnet
-from lipcore.training.banks import Bank
-from lipcore.training.convnet import Conv, ConvNet
-from lipcore.training.mouth_views import MouthViews
-from lipcore.training.mouths import SHARES
+from lipcore.training.data.banks import Bank
+from lipcore.training.data.mouths import SHARES
+from lipcore.training.networks import convnet
+from lipcore.training.networks.convnet import Conv, ConvNet
+from lipcore.training.synthetic.mouth_views import MouthViews
 
 LAYERS = (
     Conv(16, stride=2),

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import contours
-from lipcore.contours import Points
-from lipcore.training import datasets, formats, teachers
-from lipcore.training.datasets import Photo
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
+from lipcore.training import teachers
+from lipcore.training.data import datasets, formats
+from lipcore.training.data.datasets import Photo
 
 SURE_FACE = 0.65
 """The YuNet score above which a detection is taken for a face."""

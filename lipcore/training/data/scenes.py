@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
-from lipcore.contours import Points
-from lipcore.training import banks, datasets, labels, mouths
-from lipcore.training.degrade import Degrader, Pixels
+from lipcore.geometry.contours import Points
+from lipcore.training.data import banks, datasets, labels, mouths
+from lipcore.training.synthetic.degrade import Degrader, Pixels
 from lipcore.windows import ComplexPoints, Window, as_complex, face_window
 
 CROP = 144

@@ -16,8 +16,8 @@ from lipcore.kernels._native import Cascade
 from lipcore.locate import viola_jones
 from lipcore.locate.viola_jones import WINDOW
 from lipcore.media import pictures
-from lipcore.training.banks import Bank
-from lipcore.training.degrade import Degrader
+from lipcore.training.data.banks import Bank
+from lipcore.training.synthetic.degrade import Degrader
 from lipcore.windows import Window, as_complex
 
 _SIGNS = ([[1, -1]], [[1], [-1]], [[1, -2, 1]], [[1], [-2], [1]], [[1, -1], [-1, 1]])

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import LOWER, MIRRORED, UPPER, Points
+from lipcore.geometry.contours import LOWER, MIRRORED, UPPER, Points
 from lipcore.kernels import _native
 from lipcore.models import lip_layout as layout
-from lipcore.training import mouths
-from lipcore.training.banks import Bank
-from lipcore.training.degrade import Degrader, Pixels
-from lipcore.training.hands import MOUTH, PALM
+from lipcore.training.data import mouths
+from lipcore.training.data.banks import Bank
+from lipcore.training.data.hands import MOUTH, PALM
+from lipcore.training.synthetic.degrade import Degrader, Pixels
 
 _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import alignment, files
+from lipcore import files
+from lipcore.cropping import alignment
 from lipcore.errors import InputError
 from lipcore.files import StrPath
+from lipcore.results.tracks import Track
 from lipcore.tracking import tracker
-from lipcore.tracks import Track
 
 AUDIO_RATE = 16_000
 MAX_SIZE = 4096

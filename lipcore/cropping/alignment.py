@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.contours import LEFT, RIGHT, Points
 from lipcore.errors import InputError
-from lipcore.lips import Face
-from lipcore.tracks import Track
+from lipcore.geometry.contours import LEFT, RIGHT, Points
+from lipcore.results.face import Face
+from lipcore.results.tracks import Track
 from lipcore.windows import ComplexPoints, Window, as_complex
 
 CROP_SIDE = 96

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.training import banks, datasets, mouths, teachers
+from lipcore.training import teachers
+from lipcore.training.data import banks, datasets, mouths
 from lipcore.windows import as_complex
 
 CROP = 192

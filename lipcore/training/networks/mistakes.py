@@ -13,7 +13,7 @@ from lipcore.locate import detector
 from lipcore.media import pictures
 from lipcore.models.networks import Networks
 from lipcore.observe import network
-from lipcore.training import datasets, labels, mouths, scenes
+from lipcore.training.data import datasets, labels, mouths, scenes
 from lipcore.windows import Window
 
 GROUP = "mistakes"

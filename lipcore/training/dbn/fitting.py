@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from sklearn.decomposition import PCA
 
-from lipcore import measures, models, progress
+from lipcore import models, progress
 from lipcore.files import Arrays
 from lipcore.locate import rigid
 from lipcore.media import pictures
@@ -17,10 +17,12 @@ from lipcore.models.dbn import REGRESSORS, BeliefNetwork, Values, softmax
 from lipcore.models.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
 from lipcore.models.shapes import ShapeSpace
 from lipcore.observe import dbn
-from lipcore.training import belief, mouths
-from lipcore.training.banks import Bank
-from lipcore.training.degrade import Degrader
-from lipcore.training.mouth_views import MouthViews
+from lipcore.results import measures
+from lipcore.training import belief
+from lipcore.training.data import mouths
+from lipcore.training.data.banks import Bank
+from lipcore.training.synthetic.degrade import Degrader
+from lipcore.training.synthetic.mouth_views import MouthViews
 from lipcore.windows import ComplexPoints, Window, as_complex
 
 SHAPE_COMPONENTS = 18

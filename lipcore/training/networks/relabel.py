@@ -5,16 +5,16 @@ import cmath
 import numpy as np
 
 from lipcore import progress
-from lipcore.contours import Points
-from lipcore.kernels._native import LipReader, Picture
-from lipcore.lips import Lips
+from lipcore.geometry.contours import Points
+from lipcore.kernels import LipReader, Picture
 from lipcore.media import pictures
 from lipcore.models import color
 from lipcore.observe import network
 from lipcore.refine import fusion
+from lipcore.results.lips import Lips
 from lipcore.settings import FusedSettings
-from lipcore.training import mouths
-from lipcore.training.banks import Bank
+from lipcore.training.data import mouths
+from lipcore.training.data.banks import Bank
 from lipcore.windows import Window, as_complex, as_points
 
 _CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from lipcore.models import face_layout as layout
-from lipcore.training import convnet, mouths, scenes
-from lipcore.training.banks import Bank
-from lipcore.training.convnet import Conv, ConvNet
-from lipcore.training.degrade import Degrader, Pixels
+from lipcore.training.data import mouths, scenes
+from lipcore.training.data.banks import Bank
+from lipcore.training.networks import convnet
+from lipcore.training.networks.convnet import Conv, ConvNet
+from lipcore.training.synthetic.degrade import Degrader, Pixels
 from lipcore.windows import Window, as_points, face_window
 
 PROPOSAL_LAYERS = (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lipcore import contours
-from lipcore.contours import Points
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
 
 Arcs = tuple[Points, Points, Points, Points]
 """Outer upper, outer lower, inner upper and inner lower, each from the left corner to the right."""

@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from lipcore import contours, progress
-from lipcore.contours import Points
+from lipcore import progress
 from lipcore.files import Arrays
-from lipcore.kernels._native import LipReader
+from lipcore.geometry import contours
+from lipcore.geometry.contours import Points
+from lipcore.kernels import LipReader
 from lipcore.media import photos
 from lipcore.models import lip_layout, networks
 from lipcore.observe import network
-from lipcore.training import labels
+from lipcore.training.data import labels
 from lipcore.windows import as_complex, as_points, mouth_window
 
 _SOURCES = {

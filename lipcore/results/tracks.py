@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import files, measures
-from lipcore.contours import POINTS
+from lipcore import files
 from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
-from lipcore.lips import FACE_VALUES, Face, Lips
-from lipcore.measures import Unit
+from lipcore.geometry.contours import POINTS
 from lipcore.media import pictures
+from lipcore.results import measures
+from lipcore.results.face import FACE_VALUES, Face
+from lipcore.results.lips import Lips
+from lipcore.results.measures import Unit
 
 NO_ID = -1
 VERSION = 1

@@ -1,0 +1,1 @@
+"""From a video and its track to mouth crops."""

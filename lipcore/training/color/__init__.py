@@ -1,0 +1,1 @@
+"""Recipes for the color method's models."""

@@ -1,0 +1,1 @@
+"""The training sets, their labels, and the banks that are cut from them."""

@@ -1,0 +1,1 @@
+"""Recipes for the DBN tracker's models."""

@@ -1,0 +1,1 @@
+"""Recipes for the convolutional networks. They need torch."""

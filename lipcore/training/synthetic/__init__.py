@@ -1,0 +1,1 @@
+"""Made pictures, whose labels are exact."""
