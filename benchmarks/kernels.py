@@ -10,7 +10,6 @@ import numpy as np
 import harness
 from lipcore import kernels, models
 from lipcore.files import Arrays
-from lipcore.kernels import _native
 from lipcore.media import pictures
 from lipcore.models import lip_layout as layout
 from lipcore.models import networks
@@ -126,7 +125,7 @@ def network(data: Path) -> None:
         [],
     )
     for name in reversed(kernels.instruction_sets()):
-        _native.use_instruction_set(name)
+        kernels.use_instruction_set(name)
         (time,) = harness.milliseconds(
             lambda: lips.run(picture, pictures.IDENTITY, layout.WIDTH, layout.HEIGHT), rounds=999
         )

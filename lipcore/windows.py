@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lipcore.geometry.contours import Points
-from lipcore.kernels._native import Window as Window
-from lipcore.kernels._native import mouth_window as mouth_window
+from lipcore.kernels import Window as Window
+from lipcore.kernels import mouth_window as mouth_window
 
 ComplexPoints = NDArray[np.complexfloating[Any, Any]]
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import kernels
-from lipcore.kernels import _native
 
 Particles = NDArray[np.floating[Any]]
 _Seen = TypeVar("_Seen", contravariant=True)
@@ -45,7 +44,7 @@ class ParticleFilter(Generic[_Seen]):
             particles = self._motion.draw(seen, count, self._rng)
         else:
             particles = self._motion.move(self._particles, self._log_weights, seen, self._rng)
-        expected, effective = _native.expectation(
+        expected, effective = kernels.expectation(
             self._log_weights, particles.astype(np.float32, copy=False)
         )
         if effective < count / 2:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
-from lipcore.kernels import _native
 from lipcore.windows import as_complex
 
 
@@ -33,6 +33,6 @@ def backward(
         moved = sum(change.item(index) for index in (LEFT, TOP, RIGHT, BOTTOM)) / 4
         # Joined arcs say nothing of the gap that the filter saw, so shapes mix only within a stage.
         points[row] += (shape * (shut[row] == shut[after])) * (change - moved) + center * moved
-        _native.join_arcs(lips[row], shut[row])
+        kernels.join_arcs(lips[row], shut[row])
         if faces[after, 0] == faces[after, 0]:
             faces[row] += face * (faces[after] - faces[row])

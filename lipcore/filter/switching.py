@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.filter.particles import Particles
-from lipcore.kernels import _native
 from lipcore.models.lip_layout import COORDINATES
 from lipcore.results.face import FACE_VALUES
 
@@ -64,7 +64,7 @@ class SwitchingMotion:
         rng: np.random.Generator,
     ) -> Particles:
         state, size, elapsed = seen
-        _native.switching(
+        kernels.switching(
             self._unit,
             size**2,
             25 * elapsed,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lipcore.kernels import _native
+from lipcore import kernels
 
 Points = NDArray[np.floating[Any]]
 
@@ -95,7 +95,7 @@ def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
     result = np.zeros(shape, np.float32)
     origin, region, (height, width) = bounds(polygon, shape)
     # Rounding makes pixels that are wholly inside or outside exactly 1 or 0.
-    result[region] = _native.fill(polygon - origin, width, height).round(6).clip(0, 1)
+    result[region] = kernels.fill(polygon - origin, width, height).round(6).clip(0, 1)
     return result
 
 

@@ -8,11 +8,20 @@ import os
 
 try:
     from lipcore.kernels._native import (
+        Cascade,
         LipReader,
         Network,
         Picture,
+        Window,
+        expectation,
+        fill,
         instruction_set,
         instruction_sets,
+        join_arcs,
+        mouth_window,
+        ribbon,
+        standardize,
+        switching,
         use_instruction_set,
     )
 except ModuleNotFoundError as error:
@@ -31,13 +40,23 @@ if forced := os.environ.get("LIPCORE_ISA"):
     use_instruction_set(forced)
 
 __all__ = [
+    "Cascade",
     "LipReader",
     "Network",
     "Picture",
+    "Window",
     "effective_sample_size",
     "evolve_level_set",
+    "expectation",
+    "fill",
     "gmm_log_likelihood",
     "instruction_set",
     "instruction_sets",
+    "join_arcs",
+    "mouth_window",
     "resample",
+    "ribbon",
+    "standardize",
+    "switching",
+    "use_instruction_set",
 ]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels._native import Cascade, Picture
+from lipcore.kernels import Cascade, Picture
 from lipcore.windows import ComplexPoints, Window
 
 WINDOW = 20

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lipcore import models
 from lipcore.files import Arrays, StrPath
-from lipcore.kernels._native import Cascade
+from lipcore.kernels import Cascade
 from lipcore.models.mixture import Mixture
 from lipcore.models.spaces import SPACES
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry.contours import LEFT, POINTS, RIGHT
-from lipcore.kernels import _native
 from lipcore.media.region import values_at
 from lipcore.models import shapes
 from lipcore.models.shapes import Thetas
@@ -58,7 +58,7 @@ def standardized(patches: Values) -> Values:
     """(N, pixels, 3) patches as (N, inputs) with mean 0 in each channel and unit deviation."""
     # Doubled, so that the 4 that the kernel adds to a deviation counts as 2.
     doubled = np.multiply(patches, 2, dtype=np.float32, order="C")
-    _native.standardize(doubled)
+    kernels.standardize(doubled)
     return doubled.reshape(len(patches), 3 * patches.shape[1])
 
 

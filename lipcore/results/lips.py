@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry import contours
 from lipcore.geometry.contours import LEFT, POINTS, RIGHT, Points
-from lipcore.kernels import _native
 from lipcore.results import measures
 from lipcore.results.face import Face
 from lipcore.results.measures import Stage, Unit
@@ -60,7 +60,7 @@ class Lips:
     ) -> "Lips":
         """From both contours as 64 complex numbers, which it keeps, with crossed arcs joined."""
         both = points.view(np.float32).reshape(2, POINTS, 2)
-        opening = _native.join_arcs(both, shut)
+        opening = kernels.join_arcs(both, shut)
         stage = measures.STAGES[(opening > 0) + (opening >= measures.OPEN_FROM)]
         return cls(both[0], both[1], shape, confidence, stage, face, track_id)
 

@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samples
-from lipcore import models
+from lipcore import kernels, models
 from lipcore.geometry import contours
-from lipcore.kernels import _native
 from lipcore.media import pictures
 from lipcore.models import networks
 from lipcore.windows import Window, as_points
@@ -40,7 +39,7 @@ def test_sample_agrees_with_twin(seed, gray, step):
 def test_standardize_agrees_with_twin(seed, count, pixels):
     patches = np.random.default_rng(seed).normal(0, 50, (count, pixels, 3)).astype(np.float32)
     expected = [twins.standardize(patch[None])[0] for patch in patches]
-    _native.standardize(patches)
+    kernels.standardize(patches)
     np.testing.assert_allclose(patches, np.reshape(expected, patches.shape), atol=0.01)
 
 
@@ -73,7 +72,7 @@ def test_network_agrees_with_twin(seed):
     picture = pictures.from_array(rng.integers(0, 256, (30, 30, 3), np.uint8))
     window = picture.sample(pictures.IDENTITY, width, height, True)
     for depth in (4, 5, 6):
-        result = _native.Network(layers[:depth], True).run(
+        result = kernels.Network(layers[:depth], True).run(
             picture, pictures.IDENTITY, width, height
         )
         # Weights are rounded the more coarsely, the more of them one output has.
@@ -88,7 +87,7 @@ def test_ribbon_agrees_with_twin(seed):
     pixels = rng.integers(0, 256, (50, 70, 3), np.uint8)
     lips = np.stack([samples.ellipse(32, 15), samples.ellipse(28, rng.choice([0, 6]))])
     lips += (35, 25) - lips.mean(axis=1, keepdims=True) + rng.normal(0, 0.3, lips.shape)
-    ribbon, normals = _native.ribbon(pictures.from_array(pixels), lips)
+    ribbon, normals = kernels.ribbon(pictures.from_array(pixels), lips)
     np.testing.assert_allclose(normals, twins.lip_normals(lips), atol=1e-4)
     np.testing.assert_allclose(ribbon, twins.ribbon(pixels, lips), atol=0.1)
 
@@ -134,7 +133,7 @@ def test_any_window_is_safe_to_read(center, axis):
 
 
 def test_the_largest_sums_do_not_overflow():
-    dense = _native.Network(
+    dense = kernels.Network(
         [(np.ones((1, 40, 40, 3)), np.zeros(1), 0, -1, 1, 1, 0, 0, False)], False
     )
     white = pictures.from_array(np.full((40, 40), 255, np.uint8))
@@ -142,7 +141,7 @@ def test_the_largest_sums_do_not_overflow():
 
 
 def test_a_box_filter_sees_zeros_past_the_edge():
-    box = _native.Network([(np.ones((1, 3, 3, 3)), np.zeros(1), 0, -1, 1, 1, 1, 1, False)], False)
+    box = kernels.Network([(np.ones((1, 3, 3, 3)), np.zeros(1), 0, -1, 1, 1, 1, 1, False)], False)
     result = box.run(pictures.from_array(np.ones((3, 3), np.uint8)), pictures.IDENTITY, 3, 3)
     np.testing.assert_allclose(result[..., 0], [[12, 18, 12], [18, 27, 18], [12, 18, 12]], 1e-4)
 
@@ -154,17 +153,17 @@ def test_bad_wiring_is_refused(column, value):
     wiring = [0, -1, 1, 1, 1, 1]
     wiring[column] = value
     with pytest.raises(ValueError, match="layer 0"):
-        _native.Network([(np.ones((3, 3, 3, 3)), np.zeros(3), *wiring, False)], False)
+        kernels.Network([(np.ones((3, 3, 3, 3)), np.zeros(3), *wiring, False)], False)
 
 
 @given(seed=seeds)
 def test_fill_agrees_with_twin(seed):
     polygon = np.random.default_rng(seed).uniform(-4, 12, (5, 2))
-    np.testing.assert_allclose(_native.fill(polygon, 9, 7), twins.fill(polygon, 9, 7), atol=0.04)
+    np.testing.assert_allclose(kernels.fill(polygon, 9, 7), twins.fill(polygon, 9, 7), atol=0.04)
 
 
 def test_fill_is_exact():
-    shares = _native.fill([(0, -0.5), (1.75, -0.5), (1.75, 1), (0, 1)], 4, 2)
+    shares = kernels.fill([(0, -0.5), (1.75, -0.5), (1.75, 1), (0, 1)], 4, 2)
     np.testing.assert_allclose(shares, [[0.5, 1, 0.25, 0], [0.25, 0.5, 0.125, 0]], atol=1e-12)
 
 
@@ -173,7 +172,7 @@ def test_join_arcs_agrees_with_twin(seed, shut):
     lips = np.stack([samples.ellipse(40, 20), samples.ellipse(30, 1)])
     lips += np.random.default_rng(seed).normal(0, 1, lips.shape)
     inner, aperture = twins.join_arcs(lips, shut)
-    assert _native.join_arcs(lips, shut) == pytest.approx(aperture, abs=1e-6)
+    assert kernels.join_arcs(lips, shut) == pytest.approx(aperture, abs=1e-6)
     np.testing.assert_allclose(lips[1], inner, atol=1e-4)
 
 
@@ -189,7 +188,7 @@ def test_cascade_agrees_with_twin(stages):
         cv2.cvtColor(samples.face(), cv2.COLOR_RGB2GRAY), (37, 40), interpolation=cv2.INTER_AREA
     )
     passed, expected = (
-        _native.Cascade(**arrays).scan(gray),
+        kernels.Cascade(**arrays).scan(gray),
         twins.stages_passed(gray, **arrays) == stages,
     )
     assert expected[::2].any()
@@ -206,7 +205,7 @@ def test_switching_agrees_with_twin(seed, count):
     arguments = groups, 0.7, 1.3, rng.normal(1, 1, 39).astype(np.float32), 0.2, seed
     expected, evidence = twins.switching(*arguments, particles)
     log_weights = np.zeros(count)
-    _native.switching(*arguments, particles, log_weights)
+    kernels.switching(*arguments, particles, log_weights)
     np.testing.assert_allclose(particles, expected, atol=1e-5)
     np.testing.assert_allclose(log_weights, evidence, atol=1e-4)
 
@@ -233,7 +232,7 @@ def test_expectation_is_the_weighted_mean(seed, count):
         rng.normal(0, 3, count),
         rng.normal(500, 1, (count, 37)).astype(np.float32),
     )
-    mean, _ = _native.expectation(log_weights, particles)
+    mean, _ = kernels.expectation(log_weights, particles)
     np.testing.assert_allclose(
         mean, np.average(particles, axis=0, weights=np.exp(log_weights)), atol=1e-4
     )

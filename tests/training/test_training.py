@@ -6,8 +6,7 @@ from PIL import Image
 
 import lipcore
 import samples
-from lipcore import models
-from lipcore.kernels import _native
+from lipcore import kernels, models
 from lipcore.media import pictures
 from lipcore.models import networks
 from lipcore.models.dbn import logistic
@@ -106,7 +105,7 @@ def test_a_boosted_stage_works_in_the_c_cascade():
     windows[:300, 6:12] += 50
     model = {"taps": [], "stumps": [], "stage_ends": [], "stage_floors": []}
     cascade.add_stage(model, cascade.integrals(windows), 300, rng)
-    passed = np.array([_native.Cascade(**model).scan(window)[0, 0] for window in windows])
+    passed = np.array([kernels.Cascade(**model).scan(window)[0, 0] for window in windows])
     assert passed[:300].mean() > 0.99
     assert passed[300:].mean() < 0.1
 

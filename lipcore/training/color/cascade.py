@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lipcore import progress
 from lipcore.files import Arrays
-from lipcore.kernels._native import Cascade
+from lipcore.kernels import Cascade
 from lipcore.locate import viola_jones
 from lipcore.locate.viola_jones import WINDOW
 from lipcore.media import pictures

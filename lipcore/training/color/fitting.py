@@ -15,7 +15,7 @@ from lipcore.errors import InputError
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays
 from lipcore.geometry import contours
-from lipcore.kernels._native import Cascade, Picture
+from lipcore.kernels import Cascade, Picture
 from lipcore.locate import corners, viola_jones
 from lipcore.media import photos
 from lipcore.media.region import Region

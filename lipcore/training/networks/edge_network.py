@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from lipcore import kernels
 from lipcore.files import Arrays
 from lipcore.geometry import contours
 from lipcore.geometry.contours import BY_ARC, POINTS, Points
-from lipcore.kernels import LipReader, Picture, _native
+from lipcore.kernels import LipReader, Picture
 from lipcore.media import pictures
 from lipcore.models.lip_layout import STEPS
 from lipcore.training.data.banks import Bank
@@ -61,7 +62,7 @@ def train(
             seen, starts, truths = zip(*chosen, strict=True)
             # It has seen these pictures, so the lip network errs less than it will.
             shaken = np.stack(starts) + _wobble(rng)
-            ribbons, normals = map(np.stack, zip(*map(_native.ribbon, seen, shaken), strict=True))
+            ribbons, normals = map(np.stack, zip(*map(kernels.ribbon, seen, shaken), strict=True))
             yield _loss(network(convnet.standardized(ribbons)), shaken, normals, np.stack(truths))
 
     convnet.fit(network, losses(), steps, rate)

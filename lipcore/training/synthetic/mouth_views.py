@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry.contours import LOWER, MIRRORED, UPPER, Points
-from lipcore.kernels import _native
 from lipcore.models import lip_layout as layout
 from lipcore.training.data import mouths
 from lipcore.training.data.banks import Bank
@@ -52,7 +52,7 @@ class MouthViews:
         visible = float(np.isfinite(lips[0, 0, 0]))
         if visible and (kind := rng.random()) < 0.3:
             outer, inner = (
-                _native.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
+                kernels.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
                 for contour in lips * self._pixels_per_axis + self._middle
             )
             change = self._paint if kind < 0.08 else self._beard if kind < 0.16 else self._infrared
