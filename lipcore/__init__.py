@@ -3,12 +3,15 @@
 from lipcore import kernels
 from lipcore.cropping.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
+from lipcore.export import track_files
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
 from lipcore.segmentation import segment, segment_all
 from lipcore.settings import ColorSettings, DbnSettings, FusedSettings, NetworkSettings
 from lipcore.tracking.tracker import Tracker, track
+
+Track.storage = track_files
 
 __all__ = [
     "BrokenVideoError",

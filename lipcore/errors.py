@@ -1,9 +1,6 @@
 """What lipcore raises about its input."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from lipcore.results.tracks import Track
+from typing import Any
 
 _EXTRAS = {"distributed": "cluster", "matplotlib": "plot", "skimage": "demo", "torch": "train"}
 
@@ -22,7 +19,7 @@ class BrokenVideoError(InputError):
     Raised by ``track``, it carries the ``Track`` of the frames before the break as ``partial``.
     """
 
-    partial: "Track | None" = None
+    partial: Any = None
 
 
 def one_line(error: BaseException) -> str:

@@ -5,7 +5,7 @@ import secrets
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -80,8 +80,10 @@ def save_arrays(
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Arrays:
-    """Read what ``save_arrays`` wrote. Nothing is unpickled."""
+def load_arrays(
+    path: StrPath, kind: str, *, versions: Collection[int], max_bytes: int
+) -> tuple[int, Arrays]:
+    """The format's version and the arrays of a file from ``save_arrays``. Nothing is unpickled."""
     path = existing(path)
     with path.open("rb") as file:
         try:
@@ -99,9 +101,10 @@ def load_arrays(path: StrPath, kind: str, version: int, max_bytes: int) -> Array
             raise InputError(f"{path}: not a readable lipcore {kind} ({error})") from None
     if found_kind != kind:
         raise InputError(f"{path}: expected a lipcore {kind}, but its kind is {found_kind!r}")
-    if found_version != str(version):
+    known = [str(version) for version in sorted(versions)]
+    if found_version not in known:
         raise InputError(
             f"{path}: {kind} format {found_version} is unknown to this lipcore, "
-            f"which reads format {version}"
+            f"which reads format {' and '.join(known)}"
         )
-    return arrays
+    return int(found_version), arrays

@@ -38,6 +38,14 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
                 file.writelines(praat.collection(track, unit, mm_per_pixel))
 
 
+def load(path: files.StrPath) -> Track:
+    """Read an ``.npz`` file that ``save`` wrote."""
+    _, arrays = files.load_arrays(
+        path, "track", versions=[tracks.VERSION], max_bytes=tracks.MAX_BYTES
+    )
+    return Track.from_arrays(arrays, path)
+
+
 def _csv(track: Track, unit: Unit, mm_per_pixel: float | None) -> Iterator[str]:
     columns = track.columns(unit=unit, mm_per_pixel=mm_per_pixel)
     # In eye distances an aperture is a few hundredths.

@@ -32,7 +32,7 @@ def load(method: str, path: StrPath | None, build: Callable[[Arrays], _Model]) -
 def read(method: str, path: StrPath | None = None) -> Arrays:
     """The arrays of a model file, or of the shipped one."""
     path = _FOLDER / f"{method}.npz" if path is None else path
-    arrays = files.load_arrays(path, f"{method} model", VERSION, MAX_BYTES)
+    _, arrays = files.load_arrays(path, f"{method} model", versions=[VERSION], max_bytes=MAX_BYTES)
     for name, array in arrays.items():
         if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
             raise InputError(f"{path}: the model's {name!r} is not all finite numbers")

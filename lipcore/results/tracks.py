@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import files
 from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
@@ -38,6 +37,16 @@ _FACE_COLUMNS = (
 )
 
 
+class Storage(Protocol):
+    """Writes and reads a track's files. The formats build on ``Track``, so they are plugged in."""
+
+    def save(
+        self, track: "Track", path: StrPath, unit: Unit, mm_per_pixel: float | None
+    ) -> None: ...
+
+    def load(self, path: StrPath) -> "Track": ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Track:
     """A row for each frame and face. A frame without lips has one row: id -1 and NaN points."""
@@ -56,6 +65,9 @@ class Track:
     """The upright frames' height and width."""
     complete: bool = True
     """False if the video broke after these frames."""
+
+    storage: ClassVar[Storage]
+    """``lipcore.export.track_files``, set when lipcore is imported."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -173,9 +185,7 @@ class Track:
 
         ``unit`` and ``mm_per_pixel`` are those of the measures. Points are always in pixels.
         """
-        from lipcore.export import track_files  # it builds on this module
-
-        track_files.save(self, path, unit, mm_per_pixel)
+        self.storage.save(self, path, unit, mm_per_pixel)
 
     def arrays(self) -> Arrays:
         """All that a track file holds."""
@@ -184,7 +194,11 @@ class Track:
     @classmethod
     def load(cls, path: StrPath) -> "Track":
         """Read an ``.npz`` file that ``save`` wrote."""
-        arrays = files.load_arrays(path, "track", VERSION, MAX_BYTES)
+        return cls.storage.load(path)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, path: StrPath) -> "Track":
+        """The reverse of ``arrays``, with checks. Errors name ``path``."""
         rows = arrays["frames"].size if "frames" in arrays else 0
         expected = {name: (dtype, (rows, *shape)) for name, (dtype, shape) in _ROWS.items()}
         for name, form in {**expected, "shape": ("int64", (2,)), "complete": ("bool", ())}.items():

@@ -176,7 +176,8 @@ class Recipe:
         files.save_arrays(self._output / f"{name}.step.npz", "step", 1, arrays, compress=False)
 
     def _kept(self, name: str) -> Arrays:
-        return files.load_arrays(self._output / f"{name}.step.npz", "step", 1, 2**32)
+        path = self._output / f"{name}.step.npz"
+        return files.load_arrays(path, "step", versions=[1], max_bytes=2**32)[1]
 
 
 def main(
