@@ -18,7 +18,6 @@ from lipcore.models import color as color_model
 from lipcore.models import networks
 from lipcore.observe import network, search
 from lipcore.refine import fusion
-from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.settings import ColorSettings, FusedSettings, NetworkSettings
 from lipcore.windows import Window, box_window, corners_window
@@ -124,5 +123,5 @@ def _by_network(
             seen.shut > 0,
             (picture.height, picture.width),
             seen.confidence,
-            Face.from_values(face.values()) if face else None,
+            face.result() if face else None,
         )

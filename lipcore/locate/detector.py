@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipcore.kernels import Network, Picture
+from lipcore.kernels import Picture
 from lipcore.models import face_layout as layout
+from lipcore.models import finder
+from lipcore.results.face import Face
 from lipcore.windows import Window, face_window
 
 LEVELS = (64, 208, 676)
@@ -20,6 +22,7 @@ FACE, MOUTH = 0, 1
 _FINEST_SCALE = 0.6  # faces under 24 pixels have no lips to speak of
 _PROPOSED = -2.0  # a logit; the face network is the real test
 _MOST_PROPOSALS = 400
+_NOSE_DROP, _NOSE_DEPTH = 0.55, 0.45  # the tip's place, in distances from the eyes to the mouth
 
 
 class SeenFace(NamedTuple):
@@ -39,6 +42,23 @@ class SeenFace(NamedTuple):
         half = complex(self.width + sideways, self.height - sideways) / 2
         points = (center - half, center + half, left, right, nose)
         return [value for point in points for value in (point.real, point.imag)]
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        """Yaw, pitch and roll in degrees, from how far the nose stands off the other points."""
+        left_eye, right_eye, nose, left, right = self.points
+        eyes = (left_eye + right_eye) / 2
+        down = (left + right) / 2 - eyes or 1j
+        offset = (nose - eyes) / (down / 1j) - _NOSE_DROP * 1j
+        yaw, pitch = (
+            math.degrees(math.asin(min(max(share / _NOSE_DEPTH, -1), 1)))
+            for share in (offset.real, -offset.imag)
+        )
+        return yaw, pitch, math.degrees(cmath.phase(self.window.axis))
+
+    def result(self) -> Face:
+        """The face as users get it."""
+        return Face.from_values(self.values(), self.pose)
 
     def mouth(self) -> Window:
         """Where to start looking for the lips."""
@@ -63,7 +83,7 @@ def levels(picture: Picture) -> list[float]:
     ]
 
 
-def proposals(network: Network, picture: Picture, level: float, kind: int) -> Iterator[Window]:
+def proposals(picture: Picture, level: float, kind: int) -> Iterator[Window]:
     """Likely faces or mouths at one level, the likeliest first, none on top of another."""
     step = math.sqrt(picture.width * picture.height) / level
     columns, rows = (
@@ -72,7 +92,7 @@ def proposals(network: Network, picture: Picture, level: float, kind: int) -> It
     )
     middle = complex(picture.width - 1, picture.height - 1) / 2
     warp = Window(middle, step * columns).warp(columns, rows, 1)
-    output = network.run(picture, warp, columns, rows)
+    output = finder.load().proposals.run(picture, warp, columns, rows)
     cells = output.reshape(-1, 2, layout.PROPOSAL)[:, kind]
     likely = np.flatnonzero(cells[:, 0] > _PROPOSED)
     origin = complex(warp[2], warp[5]) + step * (layout.CELL - 1) / 2 * (1 + 1j)
@@ -90,10 +110,10 @@ def proposals(network: Network, picture: Picture, level: float, kind: int) -> It
                 return
 
 
-def look(network: Network, picture: Picture, window: Window) -> SeenFace:
+def look(picture: Picture, window: Window) -> SeenFace:
     """Run the face network once."""
     side = layout.FACE_SIDE
-    output = network.run(picture, window.warp(side, side, layout.FACE_SPAN), side, side)
+    output = finder.load().face.run(picture, window.warp(side, side, layout.FACE_SPAN), side, side)
     logit, log_width, log_height, *places = output[0, 0].tolist()
     center, *points = (
         window.center + window.axis * complex(x, y)
@@ -105,12 +125,10 @@ def look(network: Network, picture: Picture, window: Window) -> SeenFace:
     )
 
 
-def confirm(
-    network: Network, picture: Picture, window: Window, tolerance: float = 0.1
-) -> SeenFace | None:
+def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFace | None:
     """The face at or near a window, if there is one."""
     for _ in range(4):
-        face = look(network, picture, window)
+        face = look(picture, window)
         if face.logit < -3 or window.mismatch(face.window) < tolerance:
             break
         window = face.window

@@ -51,13 +51,13 @@ def faces(
     """Faces with lips, but not at ``known``: at the hints, then level by level, the largest
     first."""
     taken = list(known)
-    proposed = (detector.proposals(networks.proposals, picture, at, detector.FACE) for at in levels)
+    proposed = (detector.proposals(picture, at, detector.FACE) for at in levels)
     for windows in chain([hints], proposed):
         found = []
         for window in windows:
             if any(window.overlaps(other) for other in taken):
                 continue
-            face = detector.confirm(networks.face, picture, window)
+            face = detector.confirm(picture, window)
             if face is not None and not any(face.window.overlaps(other) for other in taken):
                 taken.append(face.window)
                 found.append(face)
@@ -72,7 +72,7 @@ def faces(
 def close_up(networks: Networks, picture: Picture, threshold: float) -> Sighting | None:
     """A mouth that fills a good part of the picture."""
     for level in detector.CLOSE_UP_LEVELS:
-        for window in detector.proposals(networks.proposals, picture, level, detector.MOUTH):
+        for window in detector.proposals(picture, level, detector.MOUTH):
             seen = network.settle(networks.lips, picture, window)
             if window.mismatch(seen.window) < 0.5 and is_lips(seen, picture, threshold + CLEAR):
                 return Sighting(seen, face_of(networks, picture, seen.window))
@@ -97,7 +97,7 @@ def near(networks: Networks, picture: Picture, hint: Window, threshold: float) -
 
 def face_of(networks: Networks, picture: Picture, mouth: Window) -> SeenFace | None:
     """The face around a mouth, if its eyes and brows are in the picture."""
-    face = detector.confirm(networks.face, picture, detector.face_around(mouth))
+    face = detector.confirm(picture, detector.face_around(mouth))
     if face and face.logit > 3 and face.has_mouth_at(mouth):
         # Eyes that are not there get placed at the picture's edge.
         brows = (eye - 0.1j * face.window.axis for eye in face.points[:2])

@@ -129,7 +129,7 @@ class NetworkFollower:
                 networks, picture, Window(self._mouth.center + moved, self._mouth.axis)
             )
         return detector.confirm(
-            networks.face, picture, Window(self.place.center + moved, self.place.axis), _TOLERANCE
+            picture, Window(self.place.center + moved, self.place.axis), _TOLERANCE
         )
 
     def _take(self, picture: Picture, sighting: Sighting, elapsed: float) -> None:

@@ -90,12 +90,10 @@ def _fooled(
     faces = []
     starts: list[Window] = []
     for side in detector.CLOSE_UP_LEVELS:
-        starts += detector.proposals(networks.proposals, picture, side, detector.MOUTH)
+        starts += detector.proposals(picture, side, detector.MOUTH)
     for level in detector.levels(picture):
-        for window in detector.proposals(networks.proposals, picture, level, detector.FACE):
-            face = detector.look(
-                networks.face, picture, detector.look(networks.face, picture, window).window
-            )
+        for window in detector.proposals(picture, level, detector.FACE):
+            face = detector.look(picture, detector.look(picture, window).window)
             if face.logit > tempted:
                 faces.append(face.window)
                 starts.append(face.mouth())
