@@ -38,7 +38,8 @@ class Photo:
 
 def is_held_out(dataset: str, person: str) -> bool:
     """Split by person, the same way on every machine."""
-    return zlib.crc32(f"{dataset}/{person}".encode()) % _SETS[dataset][1] == 0
+    people = "london" if dataset == "london-sides" else dataset
+    return zlib.crc32(f"{people}/{person}".encode()) % _SETS[dataset][1] == 0
 
 
 def photos(root: Path, dataset: str) -> list[Photo]:
@@ -91,6 +92,7 @@ def _portraits(root: Path) -> Iterator[tuple[Path, str]]:
 # Each set's listing, and one person in how many is held out.
 _SETS: dict[str, tuple[_Listing, int]] = {
     "london": (_files("london/*/*.jpg", lambda stem: stem[:3]), 4),
+    "london-sides": (_files("BeautyML/*/*.jpg", lambda stem: stem[:3]), 4),
     "canada": (_files("canada/*.jpg"), 4),
     "helen": (_files("Face-alignement/helen/trainset/*.jpg", lambda stem: stem.split("_")[0]), 8),
     "muct": (_files("cs143_clmtools/pdm_builder/data/images/i[0-9]*.jpg", lambda s: s[1:4]), 8),

@@ -37,6 +37,7 @@ SHARES = {
 """How much of a batch comes from each group of the bank."""
 
 _SMALLEST_MOUTH = 22  # pixels; below it MediaPipe's labels are mostly its prior
+_PROFILE_MOUTH = 0.5  # a mouth's size from the side, over its distance from the eyes
 NO_LIPS = np.full((2, contours.POINTS, 2), np.nan, np.float32)
 
 
@@ -117,12 +118,11 @@ def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], d
             if (lips := best_lips(face, calibration)) is not None:
                 wanted.append((_group(face), mouth_window(as_complex(lips[0])), lips))
             elif face.score > labels.SURE_FACE:
-                left, right = as_complex(face.points[3:]).tolist()
-                wanted.append(("unlabelled", Window((left + right) / 2, right - left), NO_LIPS))
+                wanted.append(("unlabelled", _rough_window(face), NO_LIPS))
         for group, window, lips in wanted:
             if group == "nothing" or abs(window.axis) > _SMALLEST_MOUTH:
                 crop, row = cut(rgb, window, lips, group)
-                yield crop, row | {"held_out": photo.held_out}
+                yield crop, row | {"held_out": photo.held_out, "source": photo.dataset}
 
 
 def cut(
@@ -144,7 +144,16 @@ def cut(
         "group": group,
         "weight": weight,
         "held_out": False,
+        "source": group,
     }
+
+
+def _rough_window(face: LabelledFace) -> Window:
+    """From the five points. In profile the corners meet, so the eyes give the size and the turn."""
+    left_eye, right_eye, _, left, right = as_complex(face.points).tolist()
+    down = (left + right - left_eye - right_eye) / 2
+    size = max(abs(right - left), _PROFILE_MOUTH * abs(down))
+    return Window((left + right) / 2, -1j * down / abs(down) * size)
 
 
 def _group(face: LabelledFace) -> str:
