@@ -10,8 +10,7 @@ import numpy as np
 from lipcore import files
 from lipcore.cropping import alignment
 from lipcore.errors import InputError
-from lipcore.export import praat
-from lipcore.results import tracks
+from lipcore.export import praat, track_arrays
 from lipcore.results.measures import Unit
 from lipcore.results.tracks import Track
 
@@ -24,7 +23,7 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
     if suffix not in map(str.lower, SUFFIXES):
         raise InputError(f"{path}: a track is written as {', '.join(SUFFIXES)}")
     if suffix == ".npz":
-        return files.save_arrays(path, "track", tracks.VERSION, track.arrays(), compress=False)
+        return track_arrays.save(track, path)
     with files.replacing(path) as partial:
         if suffix == ".pkl":
             partial.write_bytes(_landmarks(track))
@@ -40,10 +39,7 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
 
 def load(path: files.StrPath) -> Track:
     """Read an ``.npz`` file that ``save`` wrote."""
-    _, arrays = files.load_arrays(
-        path, "track", versions=[tracks.VERSION], max_bytes=tracks.MAX_BYTES
-    )
-    return Track.from_arrays(arrays, path)
+    return track_arrays.load(path)
 
 
 def _csv(track: Track, unit: Unit, mm_per_pixel: float | None) -> Iterator[str]:

@@ -61,7 +61,7 @@ class Lips:
         """From both contours as 64 complex numbers, which it keeps, with crossed arcs joined."""
         both = points.view(np.float32).reshape(2, POINTS, 2)
         opening = kernels.join_arcs(both, shut)
-        stage = measures.STAGES[(opening > 0) + (opening >= measures.OPEN_FROM)]
+        stage = measures.stage_of(opening)
         return cls(both[0], both[1], shape, confidence, stage, face, track_id)
 
     @property

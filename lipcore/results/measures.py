@@ -1,5 +1,6 @@
 """Phonetic measures of lips, and the stage that follows from them."""
 
+from bisect import bisect_right
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ Stage = Literal["closed", "semi-open", "open"]
 STAGES: tuple[Stage, ...] = ("closed", "semi-open", "open")
 OPEN_FROM = 0.2
 """The aperture, as a share of the spread, from which a mouth is ``open``."""
+# Where each stage after the first begins: any gap at all is more than closed.
+_STAGE_STARTS = (float(np.finfo(np.float32).tiny), OPEN_FROM)
 
 Unit = Literal["px", "eyes", "mm"]
 POWERS = {
@@ -26,6 +29,8 @@ POWERS = {
     "lower_thickness": 1,
 }
 """The measures: lengths (1) and areas (2)."""
+AREAS = ("teeth_area", "tongue_area")
+"""Measures that come from the pixels, not from the points."""
 
 _PARTED = 0.01  # the gap, as a share of the spread, from which the lips count as apart
 
@@ -59,10 +64,21 @@ def measure(outer: Points, inner: Points | None) -> dict[str, NDArray[Any]]:
     }
 
 
+def stage_number(opening: float) -> int:
+    """Which of ``STAGES`` a mouth is in, by its aperture as a share of its spread."""
+    return bisect_right(_STAGE_STARTS, opening)
+
+
+def stage_of(opening: float) -> Stage:
+    """A mouth's stage, by its aperture as a share of its spread."""
+    return STAGES[stage_number(opening)]
+
+
 def stage_index(measures: dict[str, NDArray[Any]]) -> NDArray[np.intp]:
     """Which of ``STAGES`` each mouth is in."""
-    opening = measures["aperture"] / measures["spread"]
-    return (opening > 0).astype(np.intp) + (opening >= OPEN_FROM)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        opening = np.nan_to_num(measures["aperture"] / measures["spread"])
+    return np.searchsorted(_STAGE_STARTS, opening, side="right")
 
 
 def converted(
@@ -80,4 +96,5 @@ def converted(
         scale = mm_per_pixel
     elif unit != "px":
         raise ValueError(f"unit must be 'px', 'eyes' or 'mm', not {unit!r}")
-    return {name: values * scale ** POWERS[name] for name, values in measures.items()}
+    powers = POWERS | dict.fromkeys(AREAS, 2)
+    return {name: values * scale ** powers[name] for name, values in measures.items()}

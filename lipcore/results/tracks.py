@@ -1,40 +1,45 @@
 """A video's lips as a table."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
-from lipcore.media import pictures
 from lipcore.results import measures
-from lipcore.results.face import FACE_VALUES, Face
+from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.results.measures import Unit
 
 NO_ID = -1
-VERSION = 1
-MAX_BYTES = 16 * 2**30
+Series = dict[str, NDArray[np.float64]]
+"""Values by name, each with a row for each of a track's."""
 
-# The arrays of a track file that have a row each: their type, and a row's shape.
-_ROWS = {
-    "frames": ("int64", ()),
-    "times": ("float64", ()),
-    "track_ids": ("int64", ()),
-    "confidence": ("float32", ()),
-    "outer": ("float32", (POINTS, 2)),
-    "inner": ("float32", (POINTS, 2)),
-    "face": ("float32", (FACE_VALUES,)),
-}
-_FACE_COLUMNS = (
+POINT_COLUMNS = tuple(
+    f"{contour}_{axis}{point}"
+    for contour in ("outer", "inner")
+    for point in range(POINTS)
+    for axis in "xy"
+)
+FACE_COLUMNS = (
     *("face_x0", "face_y0", "face_x1", "face_y1"),
     *(f"{point}_{axis}" for point in ("left_eye", "right_eye", "nose") for axis in "xy"),
 )
+POSE_COLUMNS = ("yaw", "pitch", "roll")
+
+# Programs read these by position, so every other measure comes after the face's columns.
+_FIRST_MEASURES = (
+    *("aperture", "spread", "inner_width", "outer_height"),
+    *("opening_area", "lip_area", "upper_thickness", "lower_thickness"),
+)
+_CHUNK = 4096  # rows measured at once, which bounds the temporary arrays
+_UNKNOWN = np.empty(0, np.float32)
 
 
 class Storage(Protocol):
@@ -49,7 +54,11 @@ class Storage(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Track:
-    """A row for each frame and face. A frame without lips has one row: id -1 and NaN points."""
+    """A row for each frame and face. A frame without lips has one row: id -1 and NaN points.
+
+    The points may be corrected in place. ``found``, ``stage``, the measures and every file follow
+    them, at the cost of a pass over the points on each access: read them once, outside a loop.
+    """
 
     frames: NDArray[np.int64]
     times: NDArray[np.float64]
@@ -65,9 +74,22 @@ class Track:
     """The upright frames' height and width."""
     complete: bool = True
     """False if the video broke after these frames."""
+    hidden: NDArray[np.float32] = field(default_factory=lambda: _UNKNOWN)
+    """From 0 to 1: the share of the lips that something covers. NaN where it is not known."""
+    cuts: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    """(N,): the times of the first frames of new shots."""
+    areas: dict[str, NDArray[np.float32]] = field(default_factory=dict)
+    """``teeth_area`` and ``tongue_area`` in square pixels, if they were asked for."""
 
     storage: ClassVar[Storage]
     """``lipcore.export.track_files``, set when lipcore is imported."""
+
+    _measured: dict[int, Series] = field(default_factory=dict, init=False)
+    """The measures last taken, under the checksum of what they were taken from."""
+
+    def __post_init__(self) -> None:
+        if self.hidden is _UNKNOWN:
+            object.__setattr__(self, "hidden", np.full(len(self), np.nan, np.float32))
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -75,71 +97,168 @@ class Track:
     @property
     def found(self) -> NDArray[np.bool_]:
         """Whether each row has lips."""
-        return self.track_ids != NO_ID
+        return np.isfinite(self.outer[:, 0, 0])
 
     @property
     def share_found(self) -> float:
         """The share of the frames that have lips."""
         return len(np.unique(self.frames[self.found])) / max(len(np.unique(self.frames)), 1)
 
-    @cached_property
-    def measures(self) -> dict[str, NDArray[np.float64]]:
+    @property
+    def shots(self) -> NDArray[np.intp]:
+        """Each row's shot, counted from 0."""
+        return np.searchsorted(self.cuts, self.times, side="right")
+
+    @property
+    def measures(self) -> Series:
         """Each measure of ``Lips.measures`` for every row, in pixels; NaN without lips."""
-        columns = {name: np.full(len(self), np.nan) for name in measures.POWERS}
-        rows = np.flatnonzero(self.found)
-        for chunk in np.array_split(rows, len(rows) // 4096 + 1):
-            for name, values in measures.measure(self.outer[chunk], self.inner[chunk]).items():
-                columns[name][chunk] = values
-        return columns
+        return {name: values.copy() for name, values in self._current_measures().items()}
 
-    def measures_in(
-        self, unit: Unit, *, mm_per_pixel: float | None = None
-    ) -> dict[str, NDArray[np.float64]]:
-        """The measures in ``"px"``, in ``"eyes"`` (each row's eye distance) or in ``"mm"``."""
-        return measures.converted(self.measures, unit, self.face.eyes, mm_per_pixel)
+    def measures_in(self, unit: Unit, *, mm_per_pixel: float | None = None) -> Series:
+        """The measures in another unit.
 
-    @cached_property
+        Parameters
+        ----------
+        unit : {"px", "eyes", "mm"}
+            Pixels, the distance between the eyes, or millimeters.
+        mm_per_pixel : float, optional
+            The scale at the mouth, for ``"mm"``.
+
+        Returns
+        -------
+        dict
+            A (rows,) array for each measure. In ``"eyes"``, a row without a face is NaN.
+
+        Raises
+        ------
+        InputError
+            For ``"eyes"``, if there are lips but no row has a face.
+        """
+        found = self.found
+        if unit == "eyes" and found.any() and np.isnan(self.face.eyes[found]).all():
+            raise InputError(
+                "the unit 'eyes' needs a face, and this track shows only a mouth: "
+                "use 'px', or 'mm' with a scale"
+            )
+        return measures.converted(self._current_measures(), unit, self.face.eyes, mm_per_pixel)
+
+    @property
     def stage(self) -> NDArray[np.str_]:
         """Each row's stage; empty without lips."""
-        return np.where(
-            self.found, np.array(measures.STAGES)[measures.stage_index(self.measures)], ""
-        )
+        return _stages(self._current_measures())
 
     def lips(self, row: int) -> Lips | None:
-        """One row as ``Lips``, for its masks."""
-        if self.track_ids[row] == NO_ID:
+        """One row as ``Lips``, for its masks.
+
+        Parameters
+        ----------
+        row : int
+            The row's index, which is the frame's only where no frame has two faces.
+
+        Returns
+        -------
+        Lips or None
+            It shares the track's points. ``None`` if the row has no lips.
+        """
+        outer, inner, face = self.outer[row], self.inner[row], Face(self.face.values[row])
+        if np.isnan(outer[0, 0]):
             return None
-        face = Face(self.face.values[row])
+        track_id = self.track_ids[row] if self.track_ids[row] != NO_ID else self._owners()[row]
         return Lips(
-            self.outer[row],
-            self.inner[row],
-            self.shape,
-            float(self.confidence[row]),
-            self.stage[row].item(),
-            face if np.isfinite(face.nose[0]) else None,
-            int(self.track_ids[row]),
+            outer=outer,
+            inner=inner,
+            shape=self.shape,
+            confidence=float(self.confidence[row]),
+            stage=_stages(measures.measure(outer, inner)).item() or None,
+            face=face if np.isfinite(face.nose[0]) else None,
+            track_id=int(track_id),
         )
 
+    def take(self, rows: ArrayLike | slice) -> "Track":
+        """A copy of some rows, with their frame numbers and the cuts that lie between them.
+
+        Parameters
+        ----------
+        rows : array_like or slice
+            Rising indices, a mask or a slice.
+
+        Returns
+        -------
+        Track
+        """
+        index = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        times = self.times[index]
+        inside = (self.cuts > times.min(initial=np.inf)) & (self.cuts <= times.max(initial=-np.inf))
+        return replace(
+            self,
+            frames=self.frames[index],
+            times=times,
+            track_ids=self.track_ids[index],
+            confidence=self.confidence[index],
+            outer=self.outer[index],
+            inner=self.inner[index],
+            face=Face(self.face.values[index]),
+            hidden=self.hidden[index],
+            cuts=self.cuts[inside],
+            areas={name: values[index] for name, values in self.areas.items()},
+        )
+
+    def between(self, start: float, end: float) -> "Track":
+        """A copy of the rows from one time up to, but not including, another.
+
+        Parameters
+        ----------
+        start, end : float
+            Seconds.
+
+        Returns
+        -------
+        Track
+        """
+        return self.take(slice(*np.searchsorted(self.times, (start, end))))
+
     def select(self, track_id: int | None = None) -> "Track":
-        """Exactly one row for each frame: that id's, or with no id each frame's first."""
-        wanted = self.found if track_id is None else self.track_ids == track_id
-        if track_id is not None and not wanted.any():
+        """Exactly one row for each frame.
+
+        Parameters
+        ----------
+        track_id : int, optional
+            Whose rows. By default each frame's first face.
+
+        Returns
+        -------
+        Track
+            A copy, in which the frames without that person have no lips.
+        """
+        owners = self._owners()
+        wanted = self.found if track_id is None else owners == track_id
+        if track_id is not None and (track_id == NO_ID or not wanted.any()):
             raise ValueError(f"the track has no id {track_id}; its ids are {self.ids}")
         order = np.lexsort((~wanted, self.frames))
         rows = order[np.unique(self.frames[order], return_index=True)[1]]
-        table = {name: array[rows] for name, array in self._table().items()}
-        for name, blank in zip(list(_ROWS)[2:], (NO_ID, 0, np.nan, np.nan, np.nan), strict=True):
-            table[name][~wanted[rows]] = blank
-        return replace(self, **self._fields(table))
+        person, absent = self.take(rows), ~wanted[rows]
+        person.track_ids[:] = np.where(absent, NO_ID, owners[rows])
+        person.confidence[absent] = 0
+        for values in (person.outer, person.inner, person.face.values, person.hidden):
+            values[absent] = np.nan
+        for values in person.areas.values():
+            values[absent] = np.nan
+        return person
 
     @property
     def ids(self) -> list[int]:
         """The ids of the people in the track."""
-        return np.unique(self.track_ids[self.found]).tolist()
+        return np.unique(self._owners()[self.found]).tolist()
 
     def people(self) -> dict[str, "Track"]:
-        """A ``select``ion for each id, keyed ``"_0"``, ``"_1"`` and so on; or the whole track,
-        keyed ``""``, if no frame has two faces."""
+        """The track in parts that have one row a frame.
+
+        Returns
+        -------
+        dict
+            A ``select``ion for each id, keyed ``"_0"``, ``"_1"`` and so on; or the whole track,
+            keyed ``""``, if no frame has two faces.
+        """
         if len(np.unique(self.frames)) == len(self):
             return {"": self}
         return {f"_{track_id}": self.select(track_id) for track_id in self.ids}
@@ -158,71 +277,157 @@ class Track:
     def intervals(self, labels: NDArray[Any]) -> list[tuple[float, float, Any]]:
         """Start, end and label of each run of equal ``labels``, of which each frame has one."""
         edges = self.frame_edges().tolist()
-        cuts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1), len(labels)]
-        return [(edges[start], edges[end], labels[start].item()) for start, end in pairwise(cuts)]
+        shots = self.shots[np.unique(self.frames, return_index=True)[1]]
+        changes = (labels[1:] != labels[:-1]) | (shots[1:] != shots[:-1])
+        starts = [0, *(np.flatnonzero(changes) + 1), len(labels)]
+        return [(edges[start], edges[end], labels[start].item()) for start, end in pairwise(starts)]
 
     def closures(self, track_id: int | None = None) -> NDArray[np.float64]:
-        """(N, 2): the start and end in seconds of each stretch with the mouth shut."""
+        """The stretches with the mouth shut.
+
+        Parameters
+        ----------
+        track_id : int, optional
+            Whose mouth. By default each frame's first.
+
+        Returns
+        -------
+        ndarray
+            (N, 2) start and end in seconds. Each reaches half way to the frames on either side.
+        """
         person = self.select(track_id)
         spans = [span for *span, shut in person.intervals(person.stage == "closed") if shut]
         return np.array(spans).reshape(-1, 2)
 
     def columns(self, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> Arrays:
-        """The CSV's columns by name. ``pandas.DataFrame(track.columns())`` makes a data frame."""
-        columns: Arrays = {"frame": self.frames, "time": self.times, "track_id": self.track_ids}
-        columns |= {"found": self.found, "confidence": self.confidence, "stage": self.stage}
-        columns |= self.measures_in(unit, mm_per_pixel=mm_per_pixel)
-        for name, points in {"outer": self.outer, "inner": self.inner}.items():
-            columns |= {
-                f"{name}_{'xy'[axis]}{i}": points[:, i, axis]
-                for i in range(POINTS)
-                for axis in (0, 1)
-            }
-        return columns | dict(zip(_FACE_COLUMNS, self.face.values.T, strict=True))
+        """The CSV's columns. ``pandas.DataFrame(track.columns())`` makes a data frame.
+
+        Parameters
+        ----------
+        unit, mm_per_pixel
+            As in ``measures_in``. Points are always in pixels.
+
+        Returns
+        -------
+        dict
+            A (rows,) array for each name.
+        """
+        measured = self.measures_in(unit, mm_per_pixel=mm_per_pixel)
+        arrays, (height, width) = self.arrays(), self.shape
+        points = [
+            contour[:, point, axis]
+            for contour in (self.outer, self.inner)
+            for point in range(POINTS)
+            for axis in (0, 1)
+        ]
+        return {
+            "frame": self.frames,
+            "time": self.times,
+            "track_id": arrays["track_ids"],
+            "found": self.found,
+            "confidence": self.confidence,
+            "stage": self.stage,
+            **{name: measured.pop(name) for name in _FIRST_MEASURES},
+            **dict(zip(POINT_COLUMNS, points, strict=True)),
+            **dict(zip(FACE_COLUMNS, arrays["face"].T, strict=True)),
+            **dict(zip(POSE_COLUMNS, arrays["pose"].T, strict=True)),
+            **measured,
+            "hidden": self.hidden,
+            "shot": self.shots,
+            "frame_width": np.full(len(self), width),
+            "frame_height": np.full(len(self), height),
+            "complete": np.full(len(self), self.complete),
+        }
 
     def save(self, path: StrPath, *, unit: Unit = "px", mm_per_pixel: float | None = None) -> None:
-        """Write the format that the suffix names; see docs/formats.md. Only ``.npz`` loads again.
+        """Write the track.
 
-        ``unit`` and ``mm_per_pixel`` are those of the measures. Points are always in pixels.
+        Parameters
+        ----------
+        path : str or path
+            Its suffix names the format: ``.csv``, ``.npz``, ``.TextGrid``, ``.Collection``,
+            ``.eaf`` or ``.pkl``. The first two load again.
+        unit, mm_per_pixel
+            As in ``measures_in``. Points are always in pixels.
         """
         self.storage.save(self, path, unit, mm_per_pixel)
 
     def arrays(self) -> Arrays:
-        """All that a track file holds."""
-        return {**self._table(), "shape": np.array(self.shape), "complete": np.array(self.complete)}
+        """All that an ``.npz`` file holds."""
+        face, pose = np.split(self.face.values, [len(FACE_COLUMNS)], axis=1)
+        return {
+            "frames": self.frames,
+            "times": self.times,
+            "track_ids": self._owners(),
+            "confidence": self.confidence,
+            "outer": self.outer,
+            "inner": self.inner,
+            "face": face,
+            "pose": pose if pose.shape[1] else np.full((len(self), 3), np.nan, np.float32),
+            "hidden": self.hidden,
+            **self.areas,
+            "cuts": self.cuts,
+            "shape": np.array(self.shape),
+            "complete": np.array(self.complete),
+        }
 
     @classmethod
     def load(cls, path: StrPath) -> "Track":
-        """Read an ``.npz`` file that ``save`` wrote."""
+        """Read a track.
+
+        Parameters
+        ----------
+        path : str or path
+            An ``.npz`` or a ``.csv`` that ``save`` wrote. A spreadsheet may have saved the CSV
+            since. Measures and stages are taken from the points again.
+
+        Returns
+        -------
+        Track
+        """
         return cls.storage.load(path)
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, path: StrPath) -> "Track":
-        """The reverse of ``arrays``, with checks. Errors name ``path``."""
-        rows = arrays["frames"].size if "frames" in arrays else 0
-        expected = {name: (dtype, (rows, *shape)) for name, (dtype, shape) in _ROWS.items()}
-        for name, form in {**expected, "shape": ("int64", (2,)), "complete": ("bool", ())}.items():
-            if name not in arrays or (arrays[name].dtype.name, arrays[name].shape) != form:
-                raise InputError(f"{path}: the track's {name!r} is missing or malformed")
-        height, width = arrays["shape"].tolist()
-        frames, times = arrays["frames"], arrays["times"]
-        in_order = rows and frames[0] == 0 and np.isin(np.diff(frames), (0, 1)).all()
-        if not (
-            in_order
-            and np.isfinite(times).all()
-            and (np.sign(np.diff(times)) == np.diff(frames)).all()
-        ):
-            raise InputError(f"{path}: the track's frames and times are not in order")
-        if min(height, width) < 1 or height * width > pictures.MAX_PIXELS:
-            raise InputError(f"{path}: the track's frames cannot be {width} x {height}")
-        return cls(**cls._fields(arrays), shape=(height, width), complete=bool(arrays["complete"]))
+    def _owners(self) -> NDArray[np.int64]:
+        """The ids as the points have them: none where they were blanked, and where they were
+        filled in, that of the nearest row of the shot that has one."""
+        found = self.found
+        owners = np.where(found, self.track_ids, NO_ID)
+        filled, known = np.flatnonzero(found & (owners == NO_ID)), np.flatnonzero(owners != NO_ID)
+        if len(filled):
+            shots = self.shots
+            owners[filled] = owners.max() + 1 + np.unique(shots[filled], return_inverse=True)[1]
+            after = np.searchsorted(known, filled)
+            for row, place in zip(filled, after, strict=True):
+                near = [
+                    at for at in known[max(place - 1, 0) : place + 1] if shots[at] == shots[row]
+                ]
+                if near:
+                    owners[row] = owners[near[np.argmin(np.abs(np.subtract(near, row)))]]
+        return owners
 
-    def _table(self) -> Arrays:
-        return {name: getattr(self, name) for name in _ROWS} | {"face": self.face.values}
+    def _chunks(self) -> Iterator[slice]:
+        return (slice(start, start + _CHUNK) for start in range(0, max(len(self), 1), _CHUNK))
 
-    @staticmethod
-    def _fields(table: Arrays) -> dict[str, Any]:
-        return {name: table[name] for name in _ROWS} | {"face": Face.from_values(table["face"])}
+    def _current_measures(self) -> Series:
+        checksum = 0
+        for rows in self._chunks():
+            for values in (self.outer, self.inner, self.face.values):
+                checksum = zlib.crc32(values[rows].tobytes(), checksum)
+        measured = self._measured.get(checksum)
+        if measured is None:
+            parts = [
+                measures.measure(self.outer[rows], self.inner[rows]) for rows in self._chunks()
+            ]
+            measured = {
+                name: np.concatenate([part[name] for part in parts], dtype=np.float64)
+                for name in parts[0]
+            }
+            missing = ~self.found
+            for column in measured.values():
+                column[missing] = np.nan
+            self._measured.clear()
+            self._measured[checksum] = measured
+        return measured | {name: values.astype(np.float64) for name, values in self.areas.items()}
 
     def __repr__(self) -> str:
         frames = len(np.unique(self.frames))
@@ -231,3 +436,8 @@ class Track:
         return (
             f"Track({frames} frames, {span}lips in {self.share_found:.0%}, ids={self.ids}{broken})"
         )
+
+
+def _stages(measured: Series) -> NDArray[np.str_]:
+    names = np.array(measures.STAGES)[measures.stage_index(measured)]
+    return np.where(np.isnan(measured["aperture"]), "", names)

@@ -98,23 +98,40 @@ def test_praat_reads_the_grid_and_the_tiers(tmp_path):
 
 
 def test_npz_comes_back_whole(tmp_path, carphone_track):
-    for track in (replace(made_track(), complete=False), carphone_track):
+    rows = np.linspace(0, 1, 7, dtype=np.float32)
+    extras = {"hidden": rows, "cuts": np.array([1.2]), "areas": {"teeth_area": rows * 9}}
+    for track in (replace(made_track(), complete=False, **extras), carphone_track):
         track.save(tmp_path / "a.npz")
         np.testing.assert_equal(Track.load(tmp_path / "a.npz").arrays(), track.arrays())
         np.testing.assert_equal(pickle.loads(pickle.dumps(track)).arrays(), track.arrays())
 
 
-def test_a_stored_track_of_format_1_opens():
-    np.testing.assert_equal(
-        Track.load(Path(__file__).with_name("track-1.npz")).columns()["aperture"],
-        [12, 0, 0, np.nan, 18, 4, 8],
-    )
+@pytest.mark.parametrize("name", ["track-1.npz", "two-people-1.npz"])
+def test_a_track_saved_by_0_1_0_opens_whole(tmp_path, name):
+    path = Path(__file__).with_name(name)
+    Track.load(path).save(tmp_path / "a.npz")
+    arrays = Track.load(tmp_path / "a.npz").arrays()
+    with np.load(path) as stored:
+        assert stored["version"] == 1
+        for key in set(stored) - {"kind", "version"}:
+            np.testing.assert_array_equal(arrays.pop(key), stored[key], strict=True)
+    assert set(arrays) == {"pose", "hidden", "cuts"}
+    assert all(np.isnan(values).all() for values in arrays.values())
+
+
+def test_the_columns_of_0_1_0_keep_their_places_and_values():
+    old = pd.read_csv(Path(__file__).with_name("two-people-1.csv")).fillna({"stage": ""})
+    new = pd.DataFrame(Track.load(Path(__file__).with_name("two-people-1.npz")).columns())
+    new = new.iloc[:, : old.shape[1]].astype({"found": int})
+    pd.testing.assert_frame_equal(new, old, check_dtype=False, atol=0.006)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format 2"),
+        ({"version": 3}, "format 3"),
+        ({"cuts": np.array([1.3, 1.2])}, "cuts"),
+        ({"hidden": np.zeros(3, np.float32)}, "hidden"),
         ({"kind": "network model"}, "kind"),
         ({"outer": np.zeros((7, 5, 2), np.float32)}, "outer"),
         ({"times": np.array([None] * 7)}, "not a readable"),
@@ -122,7 +139,7 @@ def test_a_stored_track_of_format_1_opens():
 )
 def test_foreign_files_are_refused(tmp_path, change, message):
     np.savez(
-        tmp_path / "a.npz", **{"kind": "track", "version": 1, **made_track().arrays(), **change}
+        tmp_path / "a.npz", **{"kind": "track", "version": 2, **made_track().arrays(), **change}
     )
     with pytest.raises(lipcore.InputError, match=message):
         Track.load(tmp_path / "a.npz")

@@ -245,6 +245,6 @@ def _views(
             yield (
                 patches.opponent(rgb.astype(np.float32)),
                 contours,
-                int(gap > 0) + int(gap >= measures.OPEN_FROM),
+                measures.stage_number(gap),
                 visible,
             )
