@@ -1,29 +1,21 @@
 """Lips in photos."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipcore import settings as checks
+from lipcore import methods
 from lipcore.files import StrPath
 from lipcore.kernels import Picture
 from lipcore.media import photos, pictures
 from lipcore.media.photos import Photo
 from lipcore.media.pictures import Channels
-from lipcore.methods import color
-from lipcore.models import color as color_model
-from lipcore.models import networks
-from lipcore.observe import network, search
-from lipcore.refine import fusion
+from lipcore.methods import PhotoMethod
 from lipcore.results.lips import Lips
-from lipcore.settings import ColorSettings, FusedSettings, NetworkSettings
-from lipcore.windows import Window, box_window, corners_window
-
-PhotoMethod = Literal["network", "color", "fused"]
-PhotoSettings = NetworkSettings | ColorSettings
+from lipcore.settings import Settings
+from lipcore.windows import box_window, corners_window
 
 _ENOUGH_PIXELS = 64  # across a mouth: half again what the lip network takes
 
@@ -36,25 +28,70 @@ def segment(
     box: Sequence[float] | None = None,
     corners: ArrayLike | None = None,
     model: StrPath | None = None,
-    settings: PhotoSettings | None = None,
+    settings: Settings | None = None,
     seed: int = 0,
 ) -> Lips | None:
-    """The lips of the most prominent face in a photo, or ``None`` if there are none.
+    """Find the lips of the most prominent face in a photo.
 
-    ``photo`` is a path, a PIL image, or an array whose channels are in the order ``channels``.
-    ``box`` (x0, y0, x1, y1) or ``corners`` (two x, y points) say where the mouth is, so that no
-    face is needed. ``model`` is a file from ``lipcore train``, and ``settings`` are the
-    method's.
+    Parameters
+    ----------
+    photo : path, PIL image or array
+        A file is turned upright as its EXIF data says. An array is (H, W), or (H, W, C) with 1 to
+        4 channels.
+    method : {"network", "fused", "color"}
+        ``"network"`` is the fastest and works on gray pictures too. ``"fused"`` moves its contours
+        onto color edges. ``"color"`` uses no network and gives no inner contour.
+    channels : {"rgb", "bgr"}
+        The order of an array's channels. OpenCV's arrays are ``"bgr"``.
+    box : (x0, y0, x1, y1), optional
+        Where the mouth is, so that no face is needed. It may be up to three times too wide.
+    corners : (2, 2) array_like, optional
+        The x, y of the mouth's two corners, in either order, in place of ``box``.
+    model : path, optional
+        A file from :func:`train`. ``"fused"`` takes a ``"network"`` model.
+    settings : NetworkSettings, FusedSettings or ColorSettings, optional
+        The settings of the chosen method.
+    seed : int
+        ``"color"`` and ``"fused"`` sample pixels. The same seed gives the same result.
+
+    Returns
+    -------
+    Lips or None
+        ``None`` if no lips can be seen.
+
+    Raises
+    ------
+    InputError
+        If the photo or the model cannot be used. The message names the cause.
+
+    See Also
+    --------
+    segment_all : The lips of every face.
+
+    Examples
+    --------
+    >>> import lipcore, skimage.data
+    >>> photo = skimage.data.astronaut()
+    >>> lips = lipcore.segment(photo)
+    >>> lips.outer.shape, lips.mask().shape
+    ((32, 2), (512, 512))
+
+    A box finds a mouth without its face, and a photo without lips gives ``None``:
+
+    >>> lipcore.segment(photo[120:170, 185:260], box=(10, 10, 65, 40)) is not None
+    True
+    >>> lipcore.segment(skimage.data.coffee()) is None
+    True
     """
     if box is not None and corners is not None:
         raise ValueError("give box or corners, not both")
-    hint = None if box is None else box_window(box)
-    hint = hint if corners is None else corners_window(corners)
-    found = _search(
-        photo,
-        channels,
-        lambda picture: islice(_find(picture, method, hint, model, settings, seed), 1),
-    )
+    hint = None
+    if box is not None:
+        hint = box_window(box)
+    elif corners is not None:
+        hint = corners_window(corners)
+    find = methods.photo_search(method, model, settings, hint, seed)
+    found = _search(photo, channels, lambda picture: islice(find(picture), 1))
     return found[0] if found else None
 
 
@@ -64,19 +101,52 @@ def segment_all(
     method: PhotoMethod = "network",
     channels: Channels = "rgb",
     model: StrPath | None = None,
-    settings: PhotoSettings | None = None,
+    settings: Settings | None = None,
     seed: int = 0,
 ) -> list[Lips]:
-    """The lips of every face in a photo, the largest face first. The keywords are ``segment``'s."""
+    """Find the lips of every face in a photo.
 
-    def size(lips: Lips) -> float:
-        x0, y0, x1, y1 = (0, 0, 0, 0) if lips.face is None else lips.face.box.tolist()
-        return (x1 - x0) * (y1 - y0)
+    Parameters
+    ----------
+    photo : path, PIL image or array
+        As for :func:`segment`.
+    method : {"network", "fused", "color"}
+        As for :func:`segment`.
+    channels : {"rgb", "bgr"}
+        The order of an array's channels.
+    model : path, optional
+        A file from :func:`train`.
+    settings : NetworkSettings, FusedSettings or ColorSettings, optional
+        The settings of the chosen method.
+    seed : int
+        The same seed gives the same result.
 
-    found = _search(
-        photo, channels, lambda picture: _find(picture, method, None, model, settings, seed)
-    )
-    return sorted(found, key=size, reverse=True)
+    Returns
+    -------
+    list of Lips
+        The largest face first. It is empty if no lips can be seen.
+
+    Raises
+    ------
+    InputError
+        If the photo or the model cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import lipcore, numpy as np, skimage.data
+    >>> face = skimage.data.astronaut()[:256, 100:356]
+    >>> len(lipcore.segment_all(np.hstack([face, face])))
+    2
+    """
+    found = _search(photo, channels, methods.photo_search(method, model, settings, None, seed))
+    return sorted(found, key=_face_area, reverse=True)
+
+
+def _face_area(lips: Lips) -> float:
+    if lips.face is None:
+        return 0
+    x0, y0, x1, y1 = lips.face.box.tolist()
+    return (x1 - x0) * (y1 - y0)
 
 
 def _search(
@@ -85,43 +155,8 @@ def _search(
     """Decode a photo in full only if a preview has too few pixels on a mouth."""
     pictures.check_channels(channels)
     if preview := photos.preview(photo):
-        found = list(find(preview[0]))
-        if all(np.ptp(lips.outer, axis=0).max() > _ENOUGH_PIXELS * preview[1] for lips in found):
+        picture, reduction = preview
+        found = list(find(picture))
+        if all(np.ptp(lips.outer, axis=0).max() > _ENOUGH_PIXELS * reduction for lips in found):
             return found
     return list(find(photos.picture_of(photo, channels)))
-
-
-def _find(
-    picture: Picture,
-    method: PhotoMethod,
-    hint: Window | None,
-    model: StrPath | None,
-    settings: PhotoSettings | None,
-    seed: int,
-) -> Iterator[Lips]:
-    if method == "network":
-        return _by_network(picture, hint, model, checks.of_type(NetworkSettings, settings))
-    if method == "color":
-        chosen = checks.of_type(ColorSettings, settings)
-        return color.find(color_model.load(model), picture, hint, chosen, seed)
-    if method == "fused":
-        fused, rng = checks.of_type(FusedSettings, settings), np.random.default_rng(seed)
-        generic = color_model.load().mixtures["opponent"]
-        found = _by_network(picture, hint, model, fused)
-        return (fusion.refine(lips, picture, generic, fused, rng) for lips in found)
-    raise ValueError(f"method must be 'network', 'color' or 'fused', not {method!r}")
-
-
-def _by_network(
-    picture: Picture, hint: Window | None, model: StrPath | None, settings: NetworkSettings
-) -> Iterator[Lips]:
-    nets = networks.load(model)
-    for first, face in search.everywhere(nets, picture, settings.threshold, hint):
-        seen = network.study(nets.lips, picture, first.window)
-        yield Lips.from_points(
-            seen.points,
-            seen.shut > 0,
-            (picture.height, picture.width),
-            seen.confidence,
-            face.result() if face else None,
-        )

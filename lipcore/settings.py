@@ -1,21 +1,15 @@
-"""What can be tuned in the default method."""
+"""What can be tuned in each method."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 MAX_PARTICLES = 100_000
 
-_Settings = TypeVar("_Settings")
 
-
-def of_type(kind: type[_Settings], settings: object) -> _Settings:
-    """The settings that the user gave for a method, or its defaults."""
-    if settings is None:
-        return kind()
-    if not isinstance(settings, kind):
-        raise TypeError(f"this method takes {kind.__name__}, not {type(settings).__name__}")
-    return settings
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The base of each method's settings."""
 
 
 def require(settings: object, name: str, low: float, high: float) -> None:
@@ -26,7 +20,7 @@ def require(settings: object, name: str, low: float, high: float) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkSettings:
+class NetworkSettings(Settings):
     """Settings of ``method="network"``."""
 
     min_visibility: float = 0.5
@@ -53,7 +47,7 @@ ColorSpace = Literal["rgb", "r/(r+g)", "hue", "rg", "hue*"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColorSettings:
+class ColorSettings(Settings):
     """Settings of ``method="color"``. Pixels are those of a mouth scaled to 100 across."""
 
     # The paper's values.
@@ -115,7 +109,7 @@ class ColorSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DbnSettings:
+class DbnSettings(Settings):
     """Settings of ``method="dbn"``."""
 
     particles: int = 64

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -17,6 +17,7 @@ from lipcore.errors import InputError
 from lipcore.evaluation import examples, report, scores
 from lipcore.export.lips_files import Scheme
 from lipcore.files import visible_files
+from lipcore.methods import AnyMethod, TrainableMethod
 
 Folder = Annotated[
     Path, Argument(help="Pictures with .pts, LabelMe or mask labels.", show_default=False)
@@ -28,7 +29,7 @@ LabelScheme = Annotated[
 
 def evaluate(
     folder: Folder,
-    method: report.Method = "network",
+    method: AnyMethod = "network",
     model: options.Model = None,
     scheme: LabelScheme = None,
     sheet: Annotated[
@@ -53,7 +54,7 @@ def evaluate(
 def train(
     folder: Folder,
     output: Annotated[Path, Option("--output", "-o", help="The .npz model to write.")],
-    method: Literal["network", "color", "dbn"] = "network",
+    method: TrainableMethod = "network",
     model: Annotated[
         Path | None, Option(help="Start from this model, not the shipped one.", exists=True)
     ] = None,

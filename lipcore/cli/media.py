@@ -11,9 +11,9 @@ from lipcore.batch import jobs as work
 from lipcore.cli import options, running
 from lipcore.export import lips_files, overlay, track_files
 from lipcore.media import photos
+from lipcore.methods import PhotoMethod, VideoMethod
 from lipcore.results import measures
 from lipcore.results.lips import Part
-from lipcore.tracking.tracker import TrackingMethod
 
 
 def segment(
@@ -33,7 +33,7 @@ def segment(
     drawing: Annotated[
         Path | None, Option("--overlay", help="Also draw the contours on the photo.")
     ] = None,
-    method: segmentation.PhotoMethod = "network",
+    method: PhotoMethod = "network",
     box: options.Box = None,
     model: options.Model = None,
     seed: options.Seed = 0,
@@ -78,7 +78,7 @@ def track(
     plot: Annotated[Path | None, Option(help="Also plot the measures over time.")] = None,
     smooth: options.Smooth = False,
     max_faces: Annotated[int, Option(help="How many people to follow.", min=1)] = 1,
-    method: TrackingMethod = "network",
+    method: VideoMethod = "network",
     box: options.Box = None,
     fps: options.FrameRate = 25,
     model: options.Model = None,

@@ -1,12 +1,12 @@
 """Score a method on labelled pictures, and show its worst cases."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from lipcore import progress, segmentation
+from lipcore import methods, progress, segmentation
 from lipcore.errors import NoColorError
 from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
@@ -15,11 +15,10 @@ from lipcore.files import StrPath
 from lipcore.geometry import contours
 from lipcore.media import photos
 from lipcore.media.region import Region
+from lipcore.methods import AnyMethod
 from lipcore.results.lips import Lips
 from lipcore.tracking.tracker import Tracker
 from lipcore.windows import Window
-
-Method = Literal["network", "color", "fused", "dbn"]
 
 _COLUMNS, _ROWS = 6, 4
 _TILE_MOUTH, _TILE_EXTENT = 120, (2.0, 1.5)
@@ -34,13 +33,13 @@ class Result(NamedTuple):
 
 
 def evaluate(
-    examples: Sequence[Example], method: Method = "network", model: StrPath | None = None
+    examples: Sequence[Example], method: AnyMethod = "network", model: StrPath | None = None
 ) -> list[Result]:
     """Run a method on whole pictures, detection included. The result nearest each label counts."""
     results = []
     for example in progress.each(examples, "scoring"):
         try:
-            if method == "dbn":
+            if methods.named(method).in_photo is None:
                 found = Tracker(method=method, model=model, max_faces=8).update(example.path)
             else:
                 found = segmentation.segment_all(example.path, method=method, model=model)

@@ -8,8 +8,9 @@ from lipcore.errors import NoColorError
 from lipcore.kernels import Picture
 from lipcore.locate import corners, viola_jones
 from lipcore.media.region import Region
+from lipcore.methods.method import Method
 from lipcore.models import spaces
-from lipcore.models.color import ColorModel
+from lipcore.models.color import ColorModel, load
 from lipcore.refine import curve, fields
 from lipcore.refine.ellipses import Ellipses
 from lipcore.results.face import Face
@@ -79,3 +80,12 @@ def segment_mouth(
         return None
     outer = region.to_picture(curve.contour(phi, mask))
     return Lips(outer, None, (picture.height, picture.width), min(contrast, 1), None)
+
+
+METHOD = Method(
+    name="color",
+    settings=ColorSettings,
+    load=load,
+    in_photo=find,
+    trainer="lipcore.training.custom:fit_color",
+)

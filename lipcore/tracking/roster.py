@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.kernels import Picture
+from lipcore.methods.protocol import Finder, Follower
 from lipcore.tracking.appearance import Scene, looks_at, unit
-from lipcore.tracking.protocol import Finder, Follower
 from lipcore.windows import Window
 
 _MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id and their turn

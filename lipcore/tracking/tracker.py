@@ -2,32 +2,27 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import settings as checks
+from lipcore import methods
 from lipcore.errors import BrokenVideoError
 from lipcore.files import StrPath
 from lipcore.kernels import Picture
 from lipcore.media import frames, photos, pictures
 from lipcore.media.pictures import Channels
-from lipcore.models import dbn, networks
+from lipcore.methods import VideoMethod
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
-from lipcore.settings import DbnSettings, NetworkSettings
-from lipcore.tracking.dbn import DbnFinder
-from lipcore.tracking.network import NetworkFinder
-from lipcore.tracking.protocol import Finder
+from lipcore.settings import Settings
 from lipcore.tracking.recorder import Recorder
 from lipcore.tracking.roster import Roster
 from lipcore.windows import box_window
 
 if TYPE_CHECKING:
     from av import VideoFrame
-
-TrackingMethod = Literal["network", "dbn"]
 
 
 class Tracker:
@@ -42,13 +37,13 @@ class Tracker:
     def __init__(
         self,
         *,
-        method: TrackingMethod = "network",
+        method: VideoMethod = "network",
         channels: Channels = "rgb",
         max_faces: int = 1,
         fps: float = 25,
         box: Sequence[float] | None = None,
         model: StrPath | None = None,
-        settings: NetworkSettings | DbnSettings | None = None,
+        settings: Settings | None = None,
         seed: int = 0,
     ) -> None:
         pictures.check_channels(channels)
@@ -57,15 +52,7 @@ class Tracker:
         if not 0 < fps < math.inf:
             raise ValueError(f"fps must be positive, not {fps}")
         hint, rng = None if box is None else box_window(box), np.random.default_rng(seed)
-        finder: Finder
-        if method == "network":
-            finder = NetworkFinder(
-                networks.load(model), checks.of_type(NetworkSettings, settings), hint, rng
-            )
-        elif method == "dbn":
-            finder = DbnFinder(dbn.load(model), checks.of_type(DbnSettings, settings), hint, rng)
-        else:
-            raise ValueError(f"method must be 'network' or 'dbn', not {method!r}")
+        finder = methods.finder(method, model, settings, hint, rng)
         self._roster = Roster(finder, max_faces)
         self._channels, self._interval = channels, 1 / fps
         self._time: float | None = None
@@ -116,13 +103,13 @@ def track(
     *,
     smooth: bool = False,
     progress: Callable[[float], object] | None = None,
-    method: TrackingMethod = "network",
+    method: VideoMethod = "network",
     channels: Channels = "rgb",
     max_faces: int = 1,
     fps: float = 25,
     box: Sequence[float] | None = None,
     model: StrPath | None = None,
-    settings: NetworkSettings | DbnSettings | None = None,
+    settings: Settings | None = None,
     seed: int = 0,
 ) -> Track:
     """Track the lips in a video file, or in a folder of numbered frames ``1 / fps`` apart.

@@ -2,24 +2,24 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from lipcore import models, segmentation
+from lipcore import methods, models, segmentation
 from lipcore.errors import InputError
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import LOWER, UPPER, Points
+from lipcore.methods import TrainableMethod
 from lipcore.models import networks
 from lipcore.training.color import fitting as color
 from lipcore.training.data import mouths
 from lipcore.training.data.banks import Bank
 from lipcore.training.dbn import fitting as dbn
 from lipcore.windows import Window, as_complex, mouth_window
-
-Trainable = Literal["network", "color", "dbn"]
 
 _LEAST_PICTURES = 5
 
@@ -46,27 +46,46 @@ def split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[E
 
 
 def fit(
-    examples: Sequence[Example], method: Trainable, start: StrPath | None, steps: int, seed: int
+    examples: Sequence[Example],
+    method: TrainableMethod,
+    start: StrPath | None,
+    steps: int,
+    seed: int,
 ) -> Arrays:
     """A model's arrays. What lip labels cannot teach (faces, motion) is kept from ``start``."""
-    arrays, rng = models.read(method, start), np.random.default_rng(seed)
-    if method == "color":
-        return color.train(examples, models.part(arrays, "cascade"), seed)
+    return methods.trainer(method)(examples, models.read(method, start), steps, seed)
+
+
+def fit_color(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
+    """The color method's trainer. It fits in one go, whatever ``steps`` is."""
+    return color.train(examples, models.part(start, "cascade"), seed)
+
+
+def fit_dbn(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
+    """The DBN method's trainer."""
+    rng = np.random.default_rng(seed)
+    with _bank(examples, rng) as bank:
+        return start | dbn.train_observers(bank, start, 4 * steps, steps, rng)
+
+
+def fit_network(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
+    """The default method's trainer."""
+    from lipcore.training.networks import edge_network, lip_network  # only these need torch
+
+    rng = np.random.default_rng(seed)
+    with _bank(examples, rng) as bank:
+        lips = lip_network.fine_tune(models.part(start, "lips"), bank, steps, rng)
+        edges = edge_network.fine_tune(
+            models.part(start, "edges"), networks.reader(lips), bank, steps, rng
+        )
+    return start | models.joined(lips=lips, edges=edges)
+
+
+@contextmanager
+def _bank(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[Bank]:
     with tempfile.TemporaryDirectory() as folder:
         Bank.write(Path(folder), _rows(examples, rng))
-        bank = Bank.open(Path(folder))
-        if method == "dbn":
-            return arrays | dbn.train_observers(bank, arrays, 4 * steps, steps, rng)
-        from lipcore.training.networks import (
-            edge_network,
-            lip_network,  # only these need torch
-        )
-
-        lips = lip_network.fine_tune(models.part(arrays, "lips"), bank, steps, rng)
-        edges = edge_network.fine_tune(
-            models.part(arrays, "edges"), networks.reader(lips), bank, steps, rng
-        )
-        return arrays | models.joined(lips=lips, edges=edges)
+        yield Bank.open(Path(folder))
 
 
 def _rows(

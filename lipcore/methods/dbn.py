@@ -1,4 +1,4 @@
-"""The DBN tracker's follower (Carneiro and Nascimento)."""
+"""The DBN method from end to end: Carneiro and Nascimento."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,14 @@ from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
 from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
+from lipcore.methods.method import Method
+from lipcore.methods.protocol import lead_time
 from lipcore.models import shapes
-from lipcore.models.dbn import DbnModel
+from lipcore.models.dbn import DbnModel, load
 from lipcore.observe import dbn, search
 from lipcore.observe.dbn import Detections
 from lipcore.results.lips import Lips
 from lipcore.settings import DbnSettings
-from lipcore.tracking.protocol import lead_time
 from lipcore.windows import Window, mouth_window
 
 # The mouth widths that each effort adds, in square roots of the picture's area.
@@ -140,3 +141,12 @@ class DbnFollower:
         self.place = detector.face_around(best)
         shape, confidence = (picture.height, picture.width), float(seen.probabilities[0])
         self.lips = Lips.from_points(contour, bool(seen.stages[0] > 0.5), shape, confidence, None)
+
+
+METHOD = Method(
+    name="dbn",
+    settings=DbnSettings,
+    load=load,
+    in_video=DbnFinder,
+    trainer="lipcore.training.custom:fit_dbn",
+)

@@ -13,6 +13,7 @@ from lipcore.geometry.contours import TOP
 from lipcore.kernels import Picture
 from lipcore.locate import detector
 from lipcore.locate.detector import SeenFace
+from lipcore.methods.protocol import lead_time
 from lipcore.models.networks import Networks
 from lipcore.observe import network, search
 from lipcore.observe.network import Observation
@@ -20,7 +21,6 @@ from lipcore.observe.search import Sighting
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.settings import NetworkSettings
-from lipcore.tracking.protocol import lead_time
 from lipcore.windows import ComplexPoints, Window
 
 _TOLERANCE = 0.14  # a window this far off is as good as a centered one
