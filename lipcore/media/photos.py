@@ -21,6 +21,7 @@ Photo = StrPath | NDArray[Any] | Image.Image | Picture
 
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".ppm", ".pgm"}
+    | {".jpe", ".jfif", ".hif", ".avif", ".gif", ".jp2", ".j2k", ".jpx", ".pbm", ".pnm", ".mpo"}
 )
 # Naming the formats keeps Pillow from handing a file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")

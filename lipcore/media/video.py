@@ -20,7 +20,9 @@ from lipcore.media.integrity import Ledger
 
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
-    | {".flv", ".ogv", ".wmv", ".mxf", ".3gp", ".dv", ".y4m"}
+    | {".flv", ".ogv", ".wmv", ".mxf", ".3gp", ".dv", ".y4m", ".gif", ".apng", ".vob", ".asf"}
+    | {".h264", ".264", ".h265", ".265", ".hevc", ".m2v", ".m1v", ".mjpeg", ".mjpg", ".ivf"}
+    | {".obu", ".nut", ".rm", ".rmvb", ".3g2", ".f4v", ".qt", ".m2t", ".mpe", ".divx"}
 )
 # Only containers that hold their own data: a playlist could name URLs or other files.
 _CONTAINERS = (
