@@ -1,38 +1,66 @@
-"""The backward pass over a finished track."""
+"""Fixed-lag Rauch-Tung-Striebel smoothing: each frame's lips are revised by the next few."""
 
-from typing import Any
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import kernels
-from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
-from lipcore.windows import as_complex
+from lipcore.models.lip_layout import COORDINATES
+from lipcore.results.face import Face
+from lipcore.results.lips import Lips
+
+LAG = 8
+"""How many later frames revise a frame."""
 
 
-def backward(
-    ids: NDArray[Any],
-    lips: NDArray[np.float32],
-    faces: NDArray[np.float32],
-    gains: NDArray[np.float32],
-) -> None:
-    """Rauch-Tung-Striebel smoothing of (N, 2, 32, 2) lips and (N, 10) faces, in place.
+class Revision(NamedTuple):
+    """What a frame says of the same person's frame before it.
 
-    ``gains`` has the filter's gain from each row back to the same id's row before it, for the
-    center, the shape and the face. It is near 0 wherever the lips moved, so they keep their timing.
+    Each array has a value for every coordinate of both contours, and then for the face's values
+    if both frames have a face.
     """
-    points = as_complex(lips)
-    shut = (points[:, 1, TOP] == points[:, 1, BOTTOM]).tolist()
-    later: dict[float, int] = {}
-    for row in range(len(ids) - 1, -1, -1):
-        after, later[ids[row]] = later.get(ids[row]), row
-        if after is None or not gains[after].any():
-            continue
-        center, shape, face = gains[after].tolist()
-        change = points[after] - points[row]
-        moved = sum(change.item(index) for index in (LEFT, TOP, RIGHT, BOTTOM)) / 4
-        # Joined arcs say nothing of the gap that the filter saw, so shapes mix only within a stage.
-        points[row] += (shape * (shut[row] == shut[after])) * (change - moved) + center * moved
-        kernels.join_arcs(lips[row], shut[row])
-        if faces[after, 0] == faces[after, 0]:
-            faces[row] += face * (faces[after] - faces[row])
+
+    surprise: NDArray[np.float32]
+    """The filter's estimate minus its prediction."""
+    gains: NDArray[np.float32]
+    """The share of an error of the prediction that was already in the frame before."""
+
+
+class Smoother:
+    """A queue of frames' lips. Those that are released have been revised by those still in it."""
+
+    def __init__(self) -> None:
+        self._lips: deque[list[Lips]] = deque()
+        self._revisions: deque[dict[int, Revision]] = deque()
+
+    def add(self, lips: list[Lips], revisions: dict[int, Revision]) -> None:
+        """Queue a frame's lips, with the revisions by id of the frame before."""
+        self._lips.append(lips)
+        self._revisions.append(revisions)
+
+    def release(self) -> list[Lips]:
+        """Take out the oldest frame's lips."""
+        self._revisions.popleft()
+        return [self._revised(lips) for lips in self._lips.popleft()]
+
+    def _revised(self, lips: Lips) -> Lips:
+        assert lips.inner is not None and lips.track_id is not None
+        face = () if lips.face is None else lips.face.values
+        state = np.concatenate([lips.outer.ravel(), lips.inner.ravel(), face], dtype=np.float32)
+        weights = np.ones_like(state)
+        for revisions in self._revisions:
+            if lips.track_id not in revisions:
+                break
+            surprise, gains = revisions[lips.track_id]
+            length = min(len(weights), len(gains))
+            weights = weights[:length] * gains[:length]
+            state[:length] += weights * surprise[:length]
+        return Lips.from_points(
+            state[:COORDINATES].view(np.complex64),
+            lips.stage == "closed",
+            lips.shape,
+            lips.confidence,
+            None if lips.face is None else Face(state[COORDINATES:]),
+            lips.track_id,
+        )

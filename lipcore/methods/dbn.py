@@ -8,6 +8,7 @@ import numpy as np
 
 from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
+from lipcore.filter.smoothing import Revision
 from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
 from lipcore.methods.method import Method
@@ -116,18 +117,24 @@ class DbnFollower:
         self._velocity[:2] = (self._theta - before)[0, :2] / elapsed
         return True
 
+    def revision(self) -> Revision | None:
+        if self._before is None or self.lips is None:
+            return None
+        now, before = (np.ravel([lips.outer, lips.inner]) for lips in (self.lips, self._before))
+        return Revision(now - before, np.full_like(now, _BACKWARD_GAIN))
+
     def _start(self, seen: Detections) -> None:
         finder = self._finder
         self._filter = ParticleFilter(finder.motion, finder.settings.particles, finder.rng)
-        self._stages, self.gains = seen.stages, np.zeros(3, np.float32)
+        self._stages = seen.stages
+        self._before: Lips | None = None
         # Motion was learned in mouth widths.
         self._units = np.ones(len(finder.model.dynamics.covariance))
         self._units[:2] = abs(mouth_window(seen.contours[0]).axis)
 
     def _take(self, picture: Picture, seen: Detections, elapsed: float) -> None:
         space, best = self._finder.model.space, mouth_window(seen.contours[0])
-        if elapsed:
-            self.gains = np.full(3, _BACKWARD_GAIN, np.float32)
+        self._before = self.lips
         states = space.states(seen.contours)
         for _ in range(2):
             evidence = Evidence(

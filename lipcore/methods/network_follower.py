@@ -8,6 +8,7 @@ import numpy as np
 
 from lipcore.filter import switching
 from lipcore.filter.particles import ParticleFilter
+from lipcore.filter.smoothing import Revision
 from lipcore.filter.switching import Measurement, SwitchingMotion
 from lipcore.geometry.contours import TOP
 from lipcore.kernels import Picture
@@ -118,6 +119,16 @@ class NetworkFollower:
             self.place = face.window
         return face is not None and face.logit > 2
 
+    def revision(self) -> Revision | None:
+        if self._before is None:
+            return None
+        change = self._estimate[: switching.LENGTH] - self._before[: switching.LENGTH]
+        change[switching.SHAPE] += np.tile(change[:2], 64)
+        center, shape, face = self._estimate[switching.GAINS]
+        gains = np.full_like(change, min(center, shape))
+        gains[switching.FACE] = face
+        return Revision(change[2:], gains[2:])
+
     def _stands_alone(self, seen: Observation) -> bool:
         """Whether lips are to be believed without a face to vouch for them."""
         return self._finder.hint is not None or seen.visible > self._finder.threshold + search.CLEAR
@@ -153,6 +164,7 @@ class NetworkFollower:
         state[0], state[1] = center.real, center.imag
         np.subtract(seen.points, center, out=self._shape)
 
+        self._before = None if self._filter is None else self._estimate
         if self._filter is None:
             self._filter = ParticleFilter(
                 self._finder.motion, self._finder.settings.particles, self._finder.rng
@@ -163,7 +175,7 @@ class NetworkFollower:
         estimate = self._filter.update(Measurement(state, abs(axis) * seen.doubt, elapsed))
         places = estimate[: switching.SHAPE.stop].view(np.complex64)
         was_shut = self.lips is not None and self.lips.stage == "closed"
-        self._mouth, self.gains = seen.window, estimate[switching.GAINS]
+        self._mouth, self._estimate = seen.window, estimate
         self.lips = Lips.from_points(
             places[1:] + places[0],
             seen.shut > -_STICKY_SHUT * was_shut,

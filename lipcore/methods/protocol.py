@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from lipcore.filter.smoothing import Revision
 from lipcore.kernels import Picture
 from lipcore.results.lips import Lips
 from lipcore.windows import Window
@@ -23,12 +21,12 @@ class Follower(Protocol):
     """Where their face is, or would be."""
     lips: Lips | None
     """Their lips in the latest frame; ``None`` while these are hidden."""
-    gains: NDArray[np.float32]
-    """How far a backward pass should pull the previous frame's center, shape and face to this
-    one's."""
 
     def step(self, picture: Picture, elapsed: float) -> bool:
         """Go on to the next frame. Returns whether the person is still there."""
+
+    def revision(self) -> Revision | None:
+        """What the latest frame says of the one before; ``None`` if the lips started anew."""
 
 
 class Finder(Protocol):

@@ -1,20 +1,18 @@
 """Collects a tracker's results into a ``Track``, with no Python object kept for a frame."""
 
 from array import array
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lipcore.filter import smoothing
 from lipcore.geometry.contours import POINTS
-from lipcore.kernels import Picture
 from lipcore.results.face import FACE_VALUES, Face
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import NO_ID, Track
+from lipcore.tracking.stream import Tracked
 
 _NO_CONTOUR = np.full((POINTS, 2), np.nan, np.float32)
 _NO_FACE = Face.from_values(np.full(FACE_VALUES, np.nan))
-_NO_GAINS = np.zeros(3, np.float32)
 _NOTHING = Lips(_NO_CONTOUR, _NO_CONTOUR, (0, 0), 0.0, None, None, NO_ID)
 
 
@@ -23,30 +21,24 @@ class Recorder:
 
     def __init__(self) -> None:
         self._rows = array("d")
-        self._lips, self._faces, self._gains = bytearray(), bytearray(), bytearray()
+        self._lips, self._faces = bytearray(), bytearray()
         self._frame, self._shape = 0, (0, 0)
 
-    def add(
-        self, picture: Picture, time: float, found: list[Lips], gains: list[NDArray[np.float32]]
-    ) -> None:
-        """Note a frame's lips, each with its follower's gains."""
-        for lips, gain in zip(found or [_NOTHING], gains or [_NO_GAINS], strict=True):
+    def add(self, tracked: Tracked[Any]) -> None:
+        """Note a frame's lips."""
+        picture, time = tracked.frame.picture, tracked.frame.time
+        for lips in tracked.lips or [_NOTHING]:
             assert lips.track_id is not None and lips.inner is not None
             self._rows.extend((self._frame, time, lips.track_id, lips.confidence))
             self._lips += lips.outer.tobytes() + lips.inner.tobytes()
             self._faces += (lips.face or _NO_FACE).values.tobytes()
-            self._gains += gain.tobytes()
         self._frame, self._shape = self._frame + 1, (picture.height, picture.width)
 
-    def finish(self, smooth: bool, complete: bool) -> Track:
+    def finish(self, *, complete: bool = True) -> Track:
         """The track of all that was added."""
         frames, times, ids, confidence = np.frombuffer(self._rows).reshape(-1, 4).T
         lips = np.frombuffer(self._lips, np.float32).reshape(-1, 2, POINTS, 2)
         faces = np.frombuffer(self._faces, np.float32).reshape(-1, FACE_VALUES)
-        if smooth:
-            smoothing.backward(
-                ids, lips, faces, np.frombuffer(self._gains, np.float32).reshape(-1, 3)
-            )
         return Track(
             frames=frames.astype(np.int64),
             times=times.copy(),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lipcore import methods
 from lipcore.errors import BrokenVideoError
 from lipcore.files import StrPath
+from lipcore.filter.smoothing import Revision
 from lipcore.kernels import Picture
 from lipcore.media import frames, photos, pictures
 from lipcore.media.pictures import Channels
@@ -18,7 +19,8 @@ from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
 from lipcore.settings import Settings
 from lipcore.tracking.recorder import Recorder
-from lipcore.tracking.roster import Roster
+from lipcore.tracking.roster import Person, Roster
+from lipcore.tracking.stream import follow
 from lipcore.windows import box_window
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class Tracker:
         self._clock = 0.0
         self._rotation: int | None = None
         self._turn = pictures.UPRIGHT
-        self._gains: list[NDArray[np.float32]] = []
+        self._present: list[Person] = []
 
     def update(
         self, frame: "NDArray[Any] | VideoFrame | photos.Photo", *, time: float | None = None
@@ -83,19 +85,30 @@ class Tracker:
             picture = photos.picture_of(frame, self._channels)
         if time is None:
             time = 0.0 if last is None else last + self._interval
-        return self._step(picture, float(time))
+        return self.step(picture, float(time))
 
-    def _step(self, picture: Picture, time: float) -> list[Lips]:
+    def step(self, picture: Picture, time: float) -> list[Lips]:
+        """``update`` for a picture and a time that are known to be good."""
         if self._time is not None:  # the followers' clock always moves, even if the caller's stalls
             self._clock += max(time - self._time, 1e-4)
         self._time = time
-        found, self._gains = [], []
-        for person in self._roster.step(picture, self._clock):
+        found, self._present = [], self._roster.step(picture, self._clock)
+        for person in self._present:
             if person.follower and (lips := person.follower.lips):
                 lips.track_id = person.id
                 found.append(lips)
-                self._gains.append(person.follower.gains)
         return found
+
+    def revisions(self) -> dict[int, Revision]:
+        """By id, what the latest frame says of the one before. Smoothing is built on it."""
+        return {
+            person.id: revision
+            for person in self._present
+            if person.id is not None
+            and person.follower
+            and person.follower.lips
+            and (revision := person.follower.revision())
+        }
 
 
 def track(
@@ -132,11 +145,11 @@ def track(
     )
     recorder = Recorder()
     try:
-        for picture, time, done in read(video, fps):
-            recorder.add(picture, time, tracker._step(picture, time), tracker._gains)
+        for tracked in follow(read(video, fps), tracker, smooth=smooth):
+            recorder.add(tracked)
             if progress:
-                progress(done)
+                progress(tracked.frame.done)
     except BrokenVideoError as error:
-        error.partial = recorder.finish(smooth, complete=False)
+        error.partial = recorder.finish(complete=False)
         raise
-    return recorder.finish(smooth, complete=True)
+    return recorder.finish(complete=True)

@@ -7,6 +7,7 @@ import pytest
 
 import lipcore
 import samples
+from lipcore.geometry import contours
 from samples import MOUTH, background, distance, in_face, pasted
 
 each_method = pytest.mark.parametrize("method", ["network", "dbn"])
@@ -134,10 +135,7 @@ def test_a_still_face_does_not_shake():
 def test_a_one_frame_closure_survives_both_passes(tmp_path):
     lips = lipcore.segment(samples.face())
     y, x = np.mgrid[:352, :320].astype(np.float32)
-    top, bottom = (
-        np.interp(x[0], *lips.inner[arc].T)
-        for arc in (lipcore.contours.UPPER, lipcore.contours.LOWER)
-    )
+    top, bottom = (np.interp(x[0], *lips.inner[arc].T) for arc in (contours.UPPER, contours.LOWER))
     shut = cv2.remap(
         samples.face(),
         x,
