@@ -7,9 +7,9 @@ from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
 from lipcore.media import pictures
-from lipcore.results.face import FACE_VALUES, Face
+from lipcore.results.face import FACE_VALUES, POSE_NAMES, Face
 from lipcore.results.measures import AREAS
-from lipcore.results.tracks import FACE_COLUMNS, POSE_COLUMNS, Track
+from lipcore.results.tracks import Track
 
 VERSION = 2
 MAX_BYTES = 16 * 2**30
@@ -22,8 +22,8 @@ _ROWS = {
     "confidence": ("float32", ()),
     "outer": ("float32", (POINTS, 2)),
     "inner": ("float32", (POINTS, 2)),
-    "face": ("float32", (len(FACE_COLUMNS),)),
-    "pose": ("float32", (len(POSE_COLUMNS),)),
+    "face": ("float32", (FACE_VALUES,)),
+    "pose": ("float32", (len(POSE_NAMES),)),
     "hidden": ("float32", ()),
 }
 
@@ -77,7 +77,7 @@ def checked(arrays: Arrays, path: StrPath) -> Track:
         confidence=arrays["confidence"],
         outer=arrays["outer"],
         inner=arrays["inner"],
-        face=Face.from_values(np.hstack([arrays["face"], arrays["pose"]])[:, :FACE_VALUES]),
+        face=Face(arrays["face"], arrays["pose"]),
         hidden=arrays["hidden"],
         areas={name: arrays[name] for name in areas},
         cuts=cuts,
@@ -90,7 +90,7 @@ def _from_format_1(arrays: Arrays) -> Arrays:
     """Format 1 has no pose, no cover and no cuts."""
     rows = _size(arrays, "frames")
     return arrays | {
-        "pose": np.full((rows, len(POSE_COLUMNS)), np.nan, np.float32),
+        "pose": np.full((rows, len(POSE_NAMES)), np.nan, np.float32),
         "hidden": np.full(rows, np.nan, np.float32),
         "cuts": np.empty(0),
     }

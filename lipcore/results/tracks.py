@@ -13,7 +13,7 @@ from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
 from lipcore.results import measures
-from lipcore.results.face import Face
+from lipcore.results.face import POSE_NAMES, Face
 from lipcore.results.lips import Lips
 from lipcore.results.measures import Unit
 
@@ -31,7 +31,6 @@ FACE_COLUMNS = (
     *("face_x0", "face_y0", "face_x1", "face_y1"),
     *(f"{point}_{axis}" for point in ("left_eye", "right_eye", "nose") for axis in "xy"),
 )
-POSE_COLUMNS = ("yaw", "pitch", "roll")
 
 # Programs read these by position, so every other measure comes after the face's columns.
 _FIRST_MEASURES = (
@@ -160,7 +159,8 @@ class Track:
         Lips or None
             It shares the track's points. ``None`` if the row has no lips.
         """
-        outer, inner, face = self.outer[row], self.inner[row], Face(self.face.values[row])
+        outer, inner = self.outer[row], self.inner[row]
+        face = Face(self.face.values[row], self.face.pose[row])
         if np.isnan(outer[0, 0]):
             return None
         track_id = self.track_ids[row] if self.track_ids[row] != NO_ID else self._owners()[row]
@@ -197,7 +197,7 @@ class Track:
             confidence=self.confidence[index],
             outer=self.outer[index],
             inner=self.inner[index],
-            face=Face(self.face.values[index]),
+            face=Face(self.face.values[index], self.face.pose[index]),
             hidden=self.hidden[index],
             cuts=self.cuts[inside],
             areas={name: values[index] for name, values in self.areas.items()},
@@ -241,7 +241,7 @@ class Track:
         person.confidence[absent] = 0
         for values in (person.outer, person.inner, person.face.values, person.hidden):
             values[absent] = np.nan
-        for values in person.areas.values():
+        for values in (person.face.pose, *person.areas.values()):
             values[absent] = np.nan
         return person
 
@@ -313,7 +313,7 @@ class Track:
             A (rows,) array for each name.
         """
         measured = self.measures_in(unit, mm_per_pixel=mm_per_pixel)
-        arrays, (height, width) = self.arrays(), self.shape
+        height, width = self.shape
         points = [
             contour[:, point, axis]
             for contour in (self.outer, self.inner)
@@ -323,14 +323,14 @@ class Track:
         return {
             "frame": self.frames,
             "time": self.times,
-            "track_id": arrays["track_ids"],
+            "track_id": self._owners(),
             "found": self.found,
             "confidence": self.confidence,
             "stage": self.stage,
             **{name: measured.pop(name) for name in _FIRST_MEASURES},
             **dict(zip(POINT_COLUMNS, points, strict=True)),
-            **dict(zip(FACE_COLUMNS, arrays["face"].T, strict=True)),
-            **dict(zip(POSE_COLUMNS, arrays["pose"].T, strict=True)),
+            **dict(zip(FACE_COLUMNS, self.face.values.T, strict=True)),
+            **dict(zip(POSE_NAMES, self.face.pose.T, strict=True)),
             **measured,
             "hidden": self.hidden,
             "shot": self.shots,
@@ -354,7 +354,6 @@ class Track:
 
     def arrays(self) -> Arrays:
         """All that an ``.npz`` file holds."""
-        face, pose = np.split(self.face.values, [len(FACE_COLUMNS)], axis=1)
         return {
             "frames": self.frames,
             "times": self.times,
@@ -362,8 +361,8 @@ class Track:
             "confidence": self.confidence,
             "outer": self.outer,
             "inner": self.inner,
-            "face": face,
-            "pose": pose if pose.shape[1] else np.full((len(self), 3), np.nan, np.float32),
+            "face": self.face.values,
+            "pose": self.face.pose,
             "hidden": self.hidden,
             **self.areas,
             "cuts": self.cuts,
@@ -411,7 +410,7 @@ class Track:
     def _current_measures(self) -> Series:
         checksum = 0
         for rows in self._chunks():
-            for values in (self.outer, self.inner, self.face.values):
+            for values in (self.outer, self.inner, self.face.values, self.face.pose):
                 checksum = zlib.crc32(values[rows].tobytes(), checksum)
         measured = self._measured.get(checksum)
         if measured is None:

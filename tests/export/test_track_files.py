@@ -34,7 +34,8 @@ def made_track():
         outer=samples.ellipse(40, 20) + lost[:, None, None],
         inner=np.array([samples.ellipse(30, gap) for gap in gaps]) + lost[:, None, None],
         face=Face.from_values(
-            np.float32([0, -90, 120, 70, 10, -50, 110, -50, 60, 0]) + lost[:, None]
+            np.float32([0, -90, 120, 70, 10, -50, 110, -50, 60, 0]) + lost[:, None],
+            pose=np.float32([0, 0, 0]) + lost[:, None],
         ),
         shape=(80, 120),
     )
