@@ -33,7 +33,7 @@ MESH_ARCS = np.array(
 MESH_EYES = np.array([[33, 133, 159, 145], [263, 362, 386, 374]])
 MESH_NOSE = 4
 MESH_POINTS = 468
-HAND_SETS = ("helen", "portraits", "house", "flickr", "open-images")
+HAND_SETS = ("helen", "portraits", "house", "flickr", "open-images", "hands")
 
 
 def labels_file(root: Path, dataset: str) -> Path:

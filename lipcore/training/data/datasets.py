@@ -103,6 +103,7 @@ _SETS: dict[str, tuple[_Listing, int]] = {
     **{name: (_frames(name), 4) for name in ("grid", "hdtf")},
     "cremad": (_frames("cremad"), 1000),
     "fairface": (_fairface, 25),
+    "hands": (_files("kaust-dsa299-rps-dataset/*/*/*", lambda stem: stem.split("_")[0]), 8),
 }
 DATASETS = tuple(_SETS)
 BACKGROUND_SETS = ("flickr", "open-images")

@@ -31,10 +31,13 @@ SHARES = {
     "fairface": 0.47,
     "other": 0.13,
     "clips": 0.09,
-    "nothing": 0.07,
-    "mistakes": 0.04,
+    "nothing": 0.06,
+    "eyes": 0.025,
+    "mistakes": 0.03,
 }
 """How much of a batch comes from each group of the bank."""
+
+NOT_MOUTHS = "nothing", "eyes", "mistakes"
 
 _SMALLEST_MOUTH = 22  # pixels; below it MediaPipe's labels are mostly its prior
 _PROFILE_MOUTH = 0.5  # a mouth's size from the side, over its distance from the eyes
@@ -107,20 +110,21 @@ def read_rgb(path: Path) -> NDArray[np.uint8]:
 
 
 def rows(root: Path, sets: Sequence[str]) -> Iterator[tuple[NDArray[np.uint8], dict[str, Any]]]:
-    """Crops for ``Bank.write``. ``lips`` is NaN in the groups ``nothing`` and ``unlabelled``."""
+    """Crops for ``Bank.write``. ``lips`` is NaN in ``NOT_MOUTHS`` and ``unlabelled``."""
     rng = np.random.default_rng(0)
     listed = list(labels.faces_by_photo(root, sets))
     calibration = Calibration([face for _, faces in listed for face in faces])
     for photo, faces in progress.each(listed, "mouths"):
         rgb = read_rgb(photo.path)
         wanted = [("nothing", at, NO_LIPS) for at in _elsewhere(photo, faces, rgb.shape, rng)]
+        wanted += [("eyes", at, NO_LIPS) for at in _on_eyes(photo, faces, rng)]
         for face in faces:
             if (lips := best_lips(face, calibration)) is not None:
                 wanted.append((_group(face), mouth_window(as_complex(lips[0])), lips))
             elif face.score > labels.SURE_FACE:
                 wanted.append(("unlabelled", _rough_window(face), NO_LIPS))
         for group, window, lips in wanted:
-            if group == "nothing" or abs(window.axis) > _SMALLEST_MOUTH:
+            if group in NOT_MOUTHS or abs(window.axis) > _SMALLEST_MOUTH:
                 crop, row = cut(rgb, window, lips, group)
                 yield crop, row | {"held_out": photo.held_out, "source": photo.dataset}
 
@@ -131,7 +135,7 @@ def cut(
     """One crop and its row. Sharp mouths teach more than soft ones, and wide-open ones are rare."""
     crop, to_crop = banks.cut(rgb, window.center, window.axis / MOUTH_SIZE, CROP)
     weight = 1.0
-    if group not in ("nothing", "mistakes"):
+    if group not in NOT_MOUTHS:
         gray = crop[48:96, 48:120, 1].astype(np.float32)
         detail = np.abs(np.diff(gray, 2, axis=0)).mean() / (
             np.abs(np.diff(gray, axis=0)).mean() + 1
@@ -173,8 +177,8 @@ def _elsewhere(
 ) -> Iterator[Window]:
     """Windows away from every mouth: on backgrounds, and on the other parts of faces."""
     candidates = []
-    if photo.dataset in datasets.BACKGROUND_SETS:
-        for _ in range(8):
+    if photo.dataset in (*datasets.BACKGROUND_SETS, "hands"):
+        for _ in range(1 if photo.dataset == "hands" else 8):
             center = complex(*rng.uniform(0.15, 0.85, 2) * shape[1::-1])
             candidates.append(Window(center, min(shape[:2]) * rng.uniform(0.1, 0.5)))
     elif faces and rng.random() < (
@@ -187,3 +191,13 @@ def _elsewhere(
         candidates.append(Window(center, size))
     mouths = np.array([as_complex(face.points)[3:].mean() for face in faces])
     return (at for at in candidates if (np.abs(mouths - at.center) > 0.9 * abs(at.axis)).all())
+
+
+def _on_eyes(
+    photo: datasets.Photo, faces: list[LabelledFace], rng: np.random.Generator
+) -> Iterator[Window]:
+    """A window on an eye. Of all things, an eye looks most like a mouth."""
+    if faces and rng.random() < (0.03 if photo.dataset == "fairface" else 0.3):
+        eyes = as_complex(faces[0].points)[:2]
+        if abs(axis := (eyes[1] - eyes[0]) * rng.uniform(0.42, 0.7)) > _SMALLEST_MOUTH:
+            yield Window(rng.choice(eyes), axis)
