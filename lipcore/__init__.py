@@ -1,5 +1,7 @@
 """Find lips in photos and track them in video."""
 
+from typing import Any
+
 from lipcore import kernels
 from lipcore.cropping.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
@@ -30,3 +32,14 @@ __all__ = [
     "segment_all",
     "track",
 ]
+
+__version__: str
+
+
+def __getattr__(name: str) -> Any:
+    """The names whose imports ``segment`` and ``track`` should not pay for."""
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("lipcore")
+    raise AttributeError(f"module 'lipcore' has no attribute {name!r}")

@@ -6,7 +6,16 @@ _EXTRAS = {"distributed": "cluster", "matplotlib": "plot", "skimage": "demo", "t
 
 
 class InputError(ValueError):
-    """A picture, video, model or label that cannot be used. The message names the cause."""
+    """A picture, video, model or label that cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> try:
+    ...     lipcore.segment("talk.mp4")
+    ... except lipcore.InputError as error:
+    ...     print(error)
+    talk.mp4: not a picture...
+    """
 
 
 class NoColorError(InputError):
@@ -14,9 +23,21 @@ class NoColorError(InputError):
 
 
 class BrokenVideoError(InputError):
-    """A video that ends early or is damaged part-way.
+    """A video that ends early or is damaged. It is raised after the last frame that decodes.
 
-    Raised by ``track``, it carries the ``Track`` of the frames before the break as ``partial``.
+    Attributes
+    ----------
+    partial : Track or None
+        From ``track``, the track of every frame that could be read.
+
+    Examples
+    --------
+    >>> try:
+    ...     track = lipcore.track("talk.mp4")
+    ... except lipcore.BrokenVideoError as error:
+    ...     track = error.partial
+    >>> track.complete
+    True
     """
 
     partial: Any = None

@@ -3,10 +3,9 @@
 import os
 import secrets
 import zipfile
-import zlib
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,17 @@ from lipcore.errors import InputError
 
 StrPath = str | os.PathLike[str]
 Arrays = dict[str, NDArray[Any]]
+Drafts = dict[Path, Path]
+"""For each path, the finished but hidden file that is to take its place."""
+
+DRAFT_PREFIX = ".lipcore-"
+
+_DRAFTING: ContextVar[tuple[str, Drafts] | None] = ContextVar("drafting", default=None)
+
+
+def absolute(path: StrPath) -> Path:
+    """The absolute path, with its links kept: resolving would move a linked file."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def existing(path: StrPath) -> Path:
@@ -30,43 +40,61 @@ def existing(path: StrPath) -> Path:
     return path
 
 
-def visible_files(path: Path) -> Iterator[Path]:
-    """A file, or the files under a folder, without hidden ones such as macOS's ``._talk.mp4``."""
-    if not path.is_dir():
-        yield path
-    for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name[0] != "."]
-        yield from (Path(folder, name) for name in names if name[0] != ".")
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A hidden path to write to, which takes the place of ``path`` only if the block succeeds.
+
+    Inside ``drafting``, the file stays hidden until it is published.
+    """
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target}: not a file that can be replaced")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    drafting = _DRAFTING.get()
+    tag, drafts = drafting or ("", {})
+    draft = target.with_name(f"{DRAFT_PREFIX}{tag}-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield draft
+        if drafting:
+            drafts[absolute(path)] = draft
+        else:
+            draft.replace(target)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """A hidden path to write to, which takes the place of ``path`` only if the block succeeds."""
-    path = Path(path).resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: not a file that can be replaced")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{path.suffix}")
+def drafting(tag: str = "") -> Iterator[Drafts]:
+    """Hold back what this thread writes with ``replacing``, so that all of it appears or none.
+
+    The drafts have ``tag`` in their names. They are discarded if the block fails.
+    """
+    drafts: Drafts = {}
+    token = _DRAFTING.set((tag, drafts))
     try:
-        yield partial
-        partial.replace(path)
+        yield drafts
+    except BaseException:
+        discard(drafts)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        _DRAFTING.reset(token)
 
 
-def remove_leftovers(paths: Iterable[Path]) -> None:
-    """Remove what ``replacing`` left beside these paths when its process was killed."""
-    prefixes = defaultdict(set)
-    for path in paths:
-        prefixes[path.parent].add(_partial_prefix(path))
-    for folder, wanted in prefixes.items():
-        for leftover in folder.glob(".lipcore-*-*"):
-            if leftover.name[: leftover.name.rindex("-") + 1] in wanted:
-                leftover.unlink(missing_ok=True)
+def publish(drafts: Drafts) -> None:
+    """Put each draft in its place."""
+    try:
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
+    except BaseException:
+        discard(drafts)
+        raise
 
 
-def _partial_prefix(path: Path) -> str:
-    return f".lipcore-{zlib.crc32(os.fsencode(path.name)):08x}-"
+def discard(drafts: Drafts) -> None:
+    """Remove the drafts that are left."""
+    for draft in drafts.values():
+        draft.unlink(missing_ok=True)
 
 
 def save_arrays(

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 from lipcore import segmentation
+from lipcore.batch.work import Outputs, Progress, Result, partial_path
 from lipcore.cropping import crops
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.export import lips_files, overlay
@@ -14,26 +15,6 @@ from lipcore.results.lips import Part
 from lipcore.results.measures import Unit
 from lipcore.results.tracks import Track
 from lipcore.tracking import tracker
-
-Progress = Callable[[float], object]
-Outputs = dict[str, Path]
-"""The main result is ``"output"``; the others are named after their options."""
-
-
-class Work(Protocol):
-    """Writes the outputs for one source, and returns the share of its frames that have lips."""
-
-    @property
-    def keywords(self) -> dict[str, Any]: ...
-
-    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> float: ...
-
-
-class Job(NamedTuple):
-    """One input and where its results go."""
-
-    source: Path
-    outputs: Outputs
 
 
 @dataclass(frozen=True)
@@ -46,7 +27,7 @@ class Segment:
     part: Part
     scheme: lips_files.Scheme
 
-    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> float:
+    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> Result:
         if self.everyone:
             found = segmentation.segment_all(source, **self.keywords)
         else:
@@ -57,7 +38,7 @@ class Segment:
         )
         if "overlay" in outputs:
             overlay.save_photo(source, found, outputs["overlay"])
-        return float(bool(found))
+        return Result(found=1.0 if found else 0.0)
 
 
 @dataclass(frozen=True)
@@ -68,7 +49,7 @@ class Tracking:
     unit: Unit
     mm_per_pixel: float | None
 
-    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> float:
+    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> Result:
         def write(track: Track, outputs: Outputs) -> None:
             track.save(outputs["output"], unit=self.unit, mm_per_pixel=self.mm_per_pixel)
             if "plot" in outputs:
@@ -93,7 +74,7 @@ class Crop:
     fps: float
     gray: bool
 
-    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> float:
+    def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> Result:
         from lipcore.media import audio
 
         def write(track: Track, outputs: Outputs) -> None:
@@ -110,18 +91,13 @@ class Crop:
         return _tracked(source, outputs, self.keywords, lambda x: progress(x / 2), write)
 
 
-def partial_path(path: Path) -> Path:
-    """Where the part before a break goes, so that it is never taken for the whole."""
-    return path.with_suffix(f".partial{path.suffix}")
-
-
 def _tracked(
     source: Path,
     outputs: Outputs,
     keywords: dict[str, Any],
     progress: Progress,
     write: Callable[[Track, Outputs], None],
-) -> float:
+) -> Result:
     try:
         track = tracker.track(source, progress=progress, **keywords)
     except BrokenVideoError as error:
@@ -130,4 +106,4 @@ def _tracked(
         write(error.partial, kept)
         raise BrokenVideoError(f"{error}; the frames before that are in {kept['output']}") from None
     write(track, outputs)
-    return track.share_found
+    return Result(track.share_found)

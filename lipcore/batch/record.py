@@ -1,104 +1,197 @@
-"""What a corpus run has done: a journal for resuming, and a manifest for people."""
+"""What a corpus run has to do, and what it may replace: only what it wrote and nobody changed."""
 
-import csv
 import hashlib
-import json
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
-from lipcore import files
-from lipcore.batch.jobs import Job, Work, partial_path
+from lipcore import errors, files
+from lipcore.batch.attempt import Attempt
+from lipcore.batch.journal import Entry, Journal, Status
+from lipcore.batch.stamps import Stamp, has_content
+from lipcore.batch.work import Cell, Job, Result, Work, partial_path
 
-MANIFEST = "manifest.csv"
-_JOURNAL = ".lipcore-journal"
-
-
-class Outcome(NamedTuple):
-    """``status`` is ``ok``, ``broken`` (a part was kept), ``failed`` or ``pending``."""
-
-    status: str
-    found: float | None = None
-    message: str = ""
+WAY_OUT = "move it away, or pass --overwrite"
+_EDITED = "was changed after lipcore wrote it"
 
 
 class Record:
-    """The record in one output folder. The journal gains a line a job, so a kill loses at most
-    one."""
+    """One run's view of an output folder."""
 
-    def __init__(self, folder: Path, work: Work) -> None:
-        self.folder = folder
-        model = work.keywords.get("model")
-        self._settings = f"{version('lipcore')} {work!r} {model and _stamp(model)}"
-        self._entries: dict[str, tuple[str, Outcome]] = {}
-        self.outputs: set[Path] = set()
-        """Every file that earlier runs may have written."""
-        if (folder / _JOURNAL).exists():
-            with (folder / _JOURNAL).open(encoding="utf-8", errors="replace") as journal:
-                for line in journal:
-                    with suppress(ValueError, TypeError):  # the line that a kill cut short
-                        outputs, fingerprint, outcome = json.loads(line)
-                        self._entries[outputs[0]] = fingerprint, Outcome(*outcome)
-                        self.outputs.update(
-                            each
-                            for path in map(Path, outputs)
-                            for each in (path, partial_path(path))
-                        )
+    def __init__(self, folder: Path, work: Work, *, overwrite: bool) -> None:
+        self.journal = Journal(folder)
+        self._overwrite = overwrite
+        self._settings = f"{version('lipcore')} {work!r}"
+        if model := work.keywords.get("model"):  # its content counts, not its place
+            self._settings = self._settings.replace(repr(model), Stamp.of(Path(model)).digest)
 
-    def fingerprint(self, job: Job) -> str:
-        """Changes with the input, the settings and the outputs asked for."""
-        text = f"{self._settings} {job!r} {_stamp(job.source)}"
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+    def __contains__(self, path: object) -> bool:
+        """Whether runs wrote this file, which is then no input."""
+        real = Path(str(path)).parent.resolve() / Path(str(path)).name
+        if real.parent == self.journal.folder and real.name in self.journal.tables:
+            return True
+        return any(real == own for entry in self.journal.about(real) for own, _ in entry.written)
 
-    def is_done(self, job: Job) -> bool:
-        """Whether a job's outputs are there and up to date."""
-        fingerprint, outcome = self._entries.get(
-            str(job.outputs["output"]), ("", Outcome("pending"))
+    def review(self, job: Job) -> Entry:
+        """A job's state: ``ok`` or ``edited`` if up to date, ``refused``, or else ``pending``."""
+        entry = self._entry(job)
+        reviewed = self._up_to_date(job, entry)
+        if reviewed is None:
+            obstacle = self._obstacle(job, entry, job.outputs.values())
+            status: Status = "refused" if obstacle else "pending"
+            reviewed = replace(entry, source=job.source, status=status, message=obstacle)
+        if entry.key not in self.journal.entries or vars(reviewed) != vars(entry):
+            with self.journal.locked():
+                # Another run may just have done this job, and then its entry counts.
+                latest = self.journal.entries.get(entry.key) or self._entry(job)
+                if latest is not entry and latest.written:
+                    return self.review(job)
+                self.journal.add(replace(reviewed, key=latest.key))
+        return reviewed
+
+    def accept(self, job: Job, attempt: Attempt) -> Entry:
+        """Publish what a job wrote, unless that would destroy something, and note how it went."""
+        with self.journal.locked():
+            entry = replace(self._entry(job), source=job.source)
+            if attempt.result is None:
+                return self._note(replace(entry, status="failed", message=attempt.error))
+            try:
+                if obstacle := self._obstacle(job, entry, attempt.drafts):
+                    files.discard(attempt.drafts)
+                    return self._note(replace(entry, status="refused", message=obstacle))
+                return self._publish(job, entry, attempt, attempt.result)
+            except OSError as error:
+                message = errors.one_line(error)
+                return self._note(replace(self._entry(job), status="failed", message=message))
+
+    def _publish(self, job: Job, entry: Entry, attempt: Attempt, result: Result) -> Entry:
+        rivals = self._rivals(entry)
+        older = [file for each in (entry, *rivals) for file in each.written]
+        entry = replace(
+            entry,
+            status="pending",
+            message="",
+            recipe="",
+            source_stamp=attempt.source,
+            files=list(attempt.stamps.items()),
+            older_files=older,
+            rows=[],
         )
-        fresh = outcome.status == "ok" and fingerprint == self.fingerprint(job)
-        return fresh and all(path.exists() for path in job.outputs.values())
-
-    def note(self, job: Job, fingerprint: str, outcome: Outcome) -> None:
-        """Add to the journal."""
-        outputs = [str(path) for path in job.outputs.values()]
-        self._entries[outputs[0]] = fingerprint, outcome
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / _JOURNAL).open("a", encoding="utf-8") as journal:
-            journal.write("\n" + json.dumps([outputs, fingerprint, outcome]))
-
-    def outcome(self, job: Job) -> Outcome:
-        """The latest outcome of a job with the present input and settings."""
-        fingerprint, outcome = self._entries.get(
-            str(job.outputs["output"]), ("", Outcome("pending"))
+        self.journal.add(entry, dropping=rivals)  # first: after a kill, old and new are both ours
+        files.publish(attempt.drafts)
+        older = [(path, stamp) for path, stamp in older if path not in attempt.drafts]
+        for path, stamp in older:
+            if _is_superseded(job, path) and stamp.renewed(path, trust_time=False):
+                path.unlink()
+        rows = [{name: self._cell(value) for name, value in row.items()} for row in result.rows]
+        return self._note(
+            replace(
+                entry,
+                status="broken" if result.damage else "ok",
+                message=result.damage,
+                recipe="" if result.damage else self._recipe(job),
+                older_files=[(path, stamp) for path, stamp in older if path.exists()],
+                columns={"found": round(result.found, 4), **result.counts},
+                rows=rows,
+            )
         )
-        return outcome if fingerprint == self.fingerprint(job) else Outcome("pending")
 
-    def write_manifest(self, jobs: Iterable[Job]) -> None:
-        """A row for each job."""
-        with (
-            files.replacing(self.folder / MANIFEST) as partial,
-            partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-        ):
-            table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-            table.writerow(["input", "output", "status", "found", "message"])
-            for job in jobs:
-                status, found, message = self.outcome(job)
-                cells = (job.source, job.outputs["output"], status, found, message)
-                table.writerow(
-                    cell if isinstance(cell, float) else _as_text(str(cell or "")) for cell in cells
-                )
+    def _cell(self, value: Cell) -> Cell:
+        """A path starts with ``./`` unless with a letter or digit, so that it is no formula."""
+        if not isinstance(value, Path):
+            return value
+        text = self.journal.relative(value)
+        return text if text[0].isalnum() else f"./{text}"
+
+    def _note(self, entry: Entry) -> Entry:
+        self.journal.add(entry)
+        return entry
+
+    def _recipe(self, job: Job) -> str:
+        kinds = [(name, path.name) for name, path in job.outputs.items()]
+        return hashlib.sha256(f"{self._settings} {kinds}".encode()).hexdigest()[:24]
+
+    def _entry(self, job: Job) -> Entry:
+        """The journal's entry for a job, or a new one."""
+        output = job.outputs["output"]
+        entries = [entry for entry in self.journal.about(output) if entry.output == output]
+        entries.sort(key=lambda entry: (not entry.written, entry.source != job.source))
+        same = (entry for entry in entries if self._is_about(entry, job.source))
+        return next(same, None) or Entry(job.source, output)
+
+    def _is_about(self, entry: Entry, source: Path) -> bool:
+        """Whether an entry's source is this one, perhaps under another name or since moved."""
+        if entry.source == source:
+            return True
+        if entry.source.exists():
+            return source.exists() and entry.source.samefile(source)
+        return bool(entry.source_stamp and entry.source_stamp.renewed(source, trust_time=False))
+
+    def _up_to_date(self, job: Job, entry: Entry) -> Entry | None:
+        """The entry with fresh stamps, if the job need not be done again."""
+        if entry.recipe != self._recipe(job) or entry.source_stamp is None:
+            return None
+        written = dict(entry.files)
+        if any(path not in written and path.is_file() for path in job.outputs.values()):
+            return None
+        if not all(_is_output(job, path) and has_content(path) for path in written):
+            return None
+        source_stamp = entry.source_stamp.renewed(job.source, trust_time=True)
+        stamps = {path: stamp.renewed(path, trust_time=True) for path, stamp in written.items()}
+        edited = [path for path, stamp in stamps.items() if stamp is None]
+        if source_stamp is None or (edited and self._overwrite):
+            return None
+        return replace(
+            entry,
+            source=job.source,
+            status="edited" if edited else "ok",
+            message=f"{edited[0]} {_EDITED}, and is kept; --overwrite redoes it" if edited else "",
+            source_stamp=source_stamp,
+            files=[(path, stamps[path] or stamp) for path, stamp in written.items()],
+        )
+
+    def _rivals(self, entry: Entry) -> list[Entry]:
+        """Other sources' entries that have written this job's main output."""
+        return [
+            other
+            for other in self.journal.about(entry.output)
+            if other.key != entry.key and other.output == entry.output and other.written
+        ]
+
+    def _obstacle(self, job: Job, entry: Entry, paths: Iterable[Path]) -> str:
+        """Why the job may not write these paths; empty if it may."""
+        if self._overwrite:
+            return ""
+        for rival in self._rivals(entry):
+            if any(has_content(path) for path, _ in rival.written):
+                return f"{entry.output} is the result for {rival.source}; {WAY_OUT}"
+        folders = set(job.outputs.values())
+        in_folders = [path for path, _ in entry.written if path.parent in folders]
+        for path in filter(has_content, dict.fromkeys([*paths, *in_folders])):
+            stamps = [
+                (other, stamp)
+                for other in self.journal.about(path)
+                for own, stamp in other.written
+                if own == path
+            ]
+            writers = [other for other, stamp in stamps if stamp.renewed(path, trust_time=False)]
+            if not stamps:
+                return f"{path} is not from a run into this folder; {WAY_OUT}"
+            if not writers:
+                return f"{path} {_EDITED}; {WAY_OUT}"
+            if not any(self._is_about(writer, job.source) for writer in writers):
+                return f"{path} is the result for {writers[0].source}; {WAY_OUT}"
+        return ""
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:  # the job will say what is wrong with it
-        return None
-    return status.st_size, status.st_mtime_ns
+def _is_output(job: Job, path: Path) -> bool:
+    """Whether a path is one of a job's outputs, or in one that is a folder."""
+    return any(path.is_relative_to(output) for output in job.outputs.values())
 
 
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def _is_superseded(job: Job, path: Path) -> bool:
+    """Whether a file that the job wrote before, but not this time, would now mislead."""
+    return any(
+        output == path.parent or path == partial_path(output) for output in job.outputs.values()
+    )

@@ -3,10 +3,12 @@
 import signal
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 from PIL import Image
 
+import lipcore
 from lipcore import errors
 from lipcore.cli import learning, media
 
@@ -26,6 +28,24 @@ for command in (
     media.demo,
 ):
     app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"lipcore {lipcore.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared_options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

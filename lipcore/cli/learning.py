@@ -11,12 +11,12 @@ from typer import Argument, Option
 
 from lipcore import models
 from lipcore.batch import plan
-from lipcore.batch.jobs import Job
+from lipcore.batch.work import Job
 from lipcore.cli import options
 from lipcore.errors import InputError
 from lipcore.evaluation import examples, report, scores
 from lipcore.export.lips_files import Scheme
-from lipcore.files import visible_files
+from lipcore.folders import Listing
 from lipcore.methods import AnyMethod, TrainableMethod
 
 Folder = Annotated[
@@ -44,7 +44,7 @@ def evaluate(
     """
     labelled = examples.read_folder(folder, scheme)
     if sheet:
-        plan.check([Job(folder, {"sheet": sheet})], visible_files(folder))
+        plan.check([Job(folder, {"sheet": sheet})], Listing.of(folder).files)
     results = report.evaluate(labelled, method, model)
     typer.echo(json.dumps(_summary(results)))
     if sheet:

@@ -39,6 +39,7 @@ def segment(
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Find the lips in photos.
 
@@ -50,14 +51,14 @@ def segment(
     if everyone and box:
         raise typer.BadParameter("--box is about one mouth, so it cannot go with --all")
     by_suffix: dict[str, lips_files.Format] = {".json": "json", ".pts": "pts"}
-    format = format or by_suffix.get(output.suffix.lower(), "mask")
+    format = format or by_suffix.get(Path(output).suffix.lower(), "mask")
     keywords = {"method": method, "model": model, "seed": seed} | ({"box": box} if box else {})
     outputs = {
         "output": (output, [lips_files.SUFFIXES[format]]),
         "overlay": (drawing, overlay.PICTURE_SUFFIXES),
     }
     job = work.Segment(keywords, everyone, format, part, scheme)
-    running.run(job, inputs, photos.SUFFIXES, outputs, jobs, scheduler)
+    running.run(job, inputs, photos.SUFFIXES, outputs, running.How(jobs, scheduler, overwrite))
 
 
 def track(
@@ -85,6 +86,7 @@ def track(
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Track the lips in videos, and measure them in every frame.
 
@@ -114,8 +116,7 @@ def track(
         inputs,
         video.SUFFIXES,
         outputs,
-        jobs,
-        scheduler,
+        running.How(jobs, scheduler, overwrite),
     )
 
 
@@ -136,6 +137,7 @@ def crop(
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Cut aligned mouth crops for lip reading.
 
@@ -151,7 +153,7 @@ def crop(
         "landmarks": (landmarks, [".pkl"]),
     }
     job = work.Crop({"box": box, "model": model, "seed": seed}, size, fps, gray)
-    running.run(job, inputs, video.SUFFIXES, outputs, jobs, scheduler)
+    running.run(job, inputs, video.SUFFIXES, outputs, running.How(jobs, scheduler, overwrite))
 
 
 def demo(

@@ -7,11 +7,12 @@ from typer import Argument, Option
 
 Inputs = Annotated[list[str], Argument(help="Files, folders or quoted globs.", show_default=False)]
 Output = Annotated[
-    Path,
+    str,  # a Path would lose the slash that marks a folder
     Option(
         "--output",
         "-o",
         help="A file for one input, or a folder in which the inputs' tree is mirrored.",
+        metavar="PATH",
     ),
 ]
 Model = Annotated[
@@ -28,4 +29,10 @@ Jobs = Annotated[int, Option("--jobs", "-j", help="Local processes to use for ma
 Scheduler = Annotated[
     str | None,
     Option(help="Use this Dask scheduler, whose workers see the same paths.", metavar="ADDRESS"),
+]
+Overwrite = Annotated[
+    bool,
+    Option(
+        "--overwrite", help="In a folder, also replace what lipcore did not write, or you edited."
+    ),
 ]

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import files
 from lipcore.errors import InputError
 from lipcore.evaluation.scores import Truth
 from lipcore.export.lips_files import SCHEMES, Scheme
+from lipcore.folders import Listing
 from lipcore.geometry import contours
 from lipcore.geometry.contours import LEFT, RIGHT, Points
 from lipcore.media import photos
@@ -66,7 +66,7 @@ def read_folder(folder: Path, scheme: Scheme | None = None) -> list[Example]:
         raise InputError(f"{folder}: not a folder")
     shown: dict[tuple[str, ...], list[Path]] = defaultdict(list)
     labels: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-    for path in sorted(files.visible_files(folder)):
+    for path in sorted(Listing.of(folder).files):
         *parents, stem = (
             part.casefold() for part in path.relative_to(folder).with_suffix("").parts
         )

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib import metadata
 
 import av
 import numpy as np
@@ -153,3 +154,8 @@ def test_progress_shows_on_a_terminal(tmp_path):
 @pytest.mark.parametrize("command", ["segment", "track", "crop", "evaluate", "train", "demo"])
 def test_help_shows_an_example(cli, command):
     assert f"\n  lipcore {command}" in cli(command, "--help")[1]
+
+
+def test_version(cli):
+    assert cli("--version") == (0, f"lipcore {metadata.version('lipcore')}\n", "")
+    assert lipcore.__version__ == metadata.version("lipcore")

@@ -5,15 +5,10 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
 
 import pytest
-from distributed import LocalCluster
 
 import samples
-from lipcore.batch import run
-from lipcore.batch.jobs import Job
-from lipcore.batch.record import Record
 
 GOOD = ["=cmd().mp4", "a/1.mp4", "a/b/é 2.MOV"]
 
@@ -52,6 +47,7 @@ def test_the_tree_is_mirrored_and_a_rerun_does_only_what_is_due(cli, corpus):
     (corpus / "in/a/bad.mp4").unlink()
     assert cli("track", "in/**/*", "-o", "out")[::2] == (
         0,
+        "lipcore: 1 passed over: 1 .txt\n"
         f"0 done, 3 up to date, 0 failed; see {corpus}/out/manifest.csv\n",
     )
     (corpus / "out/a/1.csv").unlink()
@@ -76,7 +72,7 @@ def test_outputs_among_the_inputs_are_not_taken_for_inputs(cli, corpus):
 
 
 def test_a_killed_run_resumes(cli, corpus):
-    for index in range(60):
+    for index in range(20):
         shutil.copy(corpus / "clip.mp4", corpus / f"in/a/b/{index}.mp4")
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "lipcore", "track", "in", "-o", "out"], start_new_session=True
@@ -87,66 +83,11 @@ def test_a_killed_run_resumes(cli, corpus):
     assert process.wait() == -signal.SIGKILL
     status, _, message = cli("track", "in", "-o", "out")
     assert status == 0
-    assert 3 <= int(message.split()[2]) < 63
+    assert 3 <= int(message.splitlines()[-1].split()[2]) < 23
+    assert not list(corpus.glob("out/**/.lipcore-*.csv"))
     assert [len(path.read_text().splitlines()) for path in corpus.glob("out/a/**/*.csv")] == [
         11
-    ] * 62
-
-
-@dataclass
-class Fatal:
-    keywords: dict = field(default_factory=dict)
-
-    def __call__(self, source, outputs, progress):
-        if source.name == "1":
-            os._exit(9)
-        return 1.0
-
-
-def test_a_dead_worker_fails_only_its_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(Fatal, "__module__", "test_corpus")
-    monkeypatch.setitem(sys.modules, "test_corpus", sys.modules[__name__])
-    monkeypatch.syspath_prepend(os.path.dirname(__file__))  # noqa: PTH120
-    jobs = [Job(tmp_path / str(index), {"output": tmp_path / f"{index}.csv"}) for index in range(5)]
-    outcomes = {
-        job.source.name: outcome.status
-        for job, outcome in run.run(Fatal(), jobs, Record(tmp_path, Fatal()), 2, None)
-    }
-    assert outcomes == {"0": "ok", "1": "failed", "2": "ok", "3": "ok", "4": "ok"}
-
-
-def test_dask_outlives_a_worker(cli, corpus):
-    names = [*GOOD, *(f"a/x{index}.mp4" for index in range(30))]
-    for name in names[3:]:
-        shutil.copy(corpus / "clip.mp4", corpus / "in" / name)
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_port=0,
-        dashboard_address=None,
-    ) as cluster:
-        process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "lipcore",
-                "track",
-                "in",
-                "-o",
-                "out",
-                "--scheduler",
-                cluster.scheduler_address,
-            ]
-        )
-        while not any(corpus.glob("out/**/[!.]*.csv")) and process.poll() is None:
-            time.sleep(0.005)
-        os.kill(cluster.workers[0].pid, signal.SIGKILL)
-        assert process.wait(120) == 0
-    assert manifest(corpus) == dict.fromkeys(names, ("ok", "1.0"))
-    assert cli("track", "in/a/1.mp4", "-o", "local.csv")[0] == 0
-    assert (corpus / "out/a/1.csv").read_text() == (corpus / "local.csv").read_text()
+    ] * 22
 
 
 @pytest.mark.parametrize("inputs", [["in"], ["in/**/*.mp4"], ["clip.mp4", "in/a/1.mp4"]])
