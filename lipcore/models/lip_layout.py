@@ -12,6 +12,8 @@ SHUT = 129
 """The logit that the mouth is shut."""
 LOG_ERROR = 130
 """The logarithm of the expected distance from the true contour, in square roots of its area."""
+HIDDEN = 131
+"""The logit of the share of the lips that something covers."""
 OUTPUTS = 131
 
 STEPS = 64

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from lipcore import progress
 from lipcore.training.data import datasets
 
-_YUNET = "libfacedetection.train/onnx/yunet_s_640_640.onnx"
+YUNET = "libfacedetection.train/onnx/yunet_s_640_640.onnx"
 _DETECTION_SIDE = 512
 _CROP = 256
 
@@ -118,7 +118,7 @@ def label(root: Path, sets: Annotated[list[str] | None, typer.Argument()] = None
     import mediapipe
 
     cv2.setNumThreads(1)
-    yunet = cv2.FaceDetectorYN.create(str(root / _YUNET), "", (320, 320), 0.3)
+    yunet = cv2.FaceDetectorYN.create(str(root / YUNET), "", (320, 320), 0.3)
     mesh = mediapipe.solutions.face_mesh.FaceMesh(static_image_mode=True, refine_landmarks=True)
     hands = mediapipe.solutions.hands.Hands(static_image_mode=True, min_detection_confidence=0.8)
     for dataset in sets or datasets.DATASETS:

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from lipcore.geometry.contours import Points
 
+Row = tuple[NDArray[np.uint8], dict[str, Any]]
+"""A crop, and its row of the table."""
+
 
 @dataclass
 class Bank:
@@ -20,7 +23,7 @@ class Bank:
     table: dict[str, NDArray[Any]]
 
     @classmethod
-    def write(cls, folder: Path, rows: Iterable[tuple[NDArray[np.uint8], dict[str, Any]]]) -> None:
+    def write(cls, folder: Path, rows: Iterable[Row]) -> None:
         """Store crops of one size, each with its row of the table."""
         folder.mkdir(parents=True, exist_ok=True)
         table = []
@@ -32,6 +35,14 @@ class Bank:
         np.savez(folder / "table.npz", shape=(len(table), *crop.shape), **columns)
 
     @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Bank":
+        """A bank that stays in memory."""
+        crops, table = zip(*rows, strict=True)
+        return cls(
+            np.stack(crops), {key: np.array([row[key] for row in table]) for key in table[0]}
+        )
+
+    @classmethod
     def open(cls, folder: Path) -> "Bank":
         """Map what ``write`` stored."""
         with np.load(folder / "table.npz") as file:
@@ -40,9 +51,7 @@ class Bank:
         return cls(np.asarray(crops), table)
 
     @classmethod
-    def replace_group(
-        cls, folder: Path, group: str, rows: Sequence[tuple[NDArray[np.uint8], dict[str, Any]]]
-    ) -> None:
+    def replace_group(cls, folder: Path, group: str, rows: Sequence[Row]) -> None:
         """Put rows at the end of a stored bank, in place of an earlier call's."""
         if not rows:
             return
@@ -56,6 +65,11 @@ class Bank:
             for key in rows[0][1]
         }
         np.savez(folder / "table.npz", shape=(kept + len(rows), *old.crops.shape[1:]), **columns)
+
+    def part(self, rows: NDArray[np.integer[Any]]) -> "Bank":
+        """A copy of some rows, from all of which ``draw`` draws."""
+        table = {name: column[rows] for name, column in self.table.items()}
+        return Bank(self.crops[rows], table | {"held_out": np.zeros(len(rows), bool)})
 
     def draw(self, shares: dict[str, float], count: int, rng: np.random.Generator) -> NDArray[Any]:
         """Rows of people who are not held out. ``shares`` weighs the table's ``group`` column."""

@@ -237,7 +237,7 @@ def _views(
     }
     last = None
     for row in progress.each(bank.draw(shares, count, rng), "patches"):
-        rgb, lips, visible = views.view(row)
+        rgb, lips, visible, *_ = views.view(row)
         last = lips if np.isfinite(lips[0, 0, 0]) else last
         if last is not None:
             contours = as_complex(last).reshape(1, -1) * patches.MOUTH_SIZE + middle

@@ -65,6 +65,17 @@ class ConvNet(nn.Module):
             conv.bias.data.copy_(torch.tensor(arrays[f"bias{index}"]))
         return network.eval()
 
+    def state(self) -> dict[str, NDArray[Any]]:
+        """All that is needed to train on, norms included."""
+        return {name: value.numpy() for name, value in self.state_dict().items()}
+
+    @classmethod
+    def from_state(cls, layers: Sequence[Conv], state: dict[str, NDArray[Any]]) -> "ConvNet":
+        """The reverse of ``state``."""
+        network = cls(layers)
+        network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        return network.eval()
+
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) windows to the last map, float32 (N, rows, columns, outputs)."""
         maps = [windows.permute(0, 3, 1, 2)]

@@ -1,6 +1,7 @@
 """The recipe for the edge network, which moves the lip network's contours onto the true edges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import torch
@@ -14,8 +15,10 @@ from lipcore.media import pictures
 from lipcore.models.lip_layout import STEPS
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import convnet
+from lipcore.training.networks.batches import Source, mixed
 from lipcore.training.networks.convnet import Conv, ConvNet
-from lipcore.training.synthetic.mouth_views import MouthViews
+from lipcore.training.synthetic import things
+from lipcore.training.synthetic.mouth_views import MouthViews, View
 from lipcore.windows import Window, as_points
 
 _ALONG = 1, 0
@@ -27,10 +30,9 @@ LAYERS = (
     Conv(64, (3, 1), skip=1, pad=_ALONG),
     Conv(8, (3, 1), pad=_ALONG),
 )
-SHARES = {"helen": 0.42, "studio": 0.15, "muct": 0.2, "other": 0.18, "clips": 0.05}
-"""Mostly people's labels. FairFace's soft crops do harm, with MediaPipe's labels or with ours."""
 
 _VIEW = 112, 84
+_SPAN = _VIEW[0] / STEPS
 _MIDDLE = complex(_VIEW[0] - 1, _VIEW[1] - 1) / 2
 _BATCH = 48
 _FRESH = 16  # new views in a step: making one takes longer than learning from it
@@ -41,20 +43,21 @@ _WAVES = np.exp(2j * np.pi * np.arange(POINTS)[:, None] / POINTS * np.arange(-3,
 def train(
     network: ConvNet,
     reader: LipReader,
-    bank: Bank,
+    sources: Sequence[Source],
+    covers: Bank,
     steps: int,
-    rng: np.random.Generator,
     rate: float,
-    shares: dict[str, float] = SHARES,
-    hands: Bank | None = None,
+    rng: np.random.Generator,
 ) -> None:
-    """Fit a network to what the reader's lip network gets wrong in random views of the bank."""
-    views = MouthViews(bank, rng, *_VIEW, _VIEW[0] / STEPS, hands)
+    """Fit a network to what the reader's lip network gets wrong in random views of some banks."""
+    views = mixed(
+        sources, steps * _FRESH, lambda bank: MouthViews(bank, rng, *_VIEW, _SPAN, covers), rng
+    )
     kept: list[tuple[Picture, Points, Points]] = []
 
     def losses() -> Iterator[torch.Tensor]:
-        for fresh in bank.draw(shares, steps * _FRESH, rng).reshape(steps, -1):
-            kept.extend(filter(None, (_read(reader, views, row) for row in fresh)))
+        while fresh := list(islice(views, _FRESH)):
+            kept.extend(filter(None, (_read(reader, view) for view in fresh)))
             del kept[:-_KEPT]
             if not kept:
                 continue
@@ -73,17 +76,19 @@ def fine_tune(
 ) -> Arrays:
     """Adapt a finished edge network to a small bank."""
     network = ConvNet.from_arrays(LAYERS, arrays)
-    train(network, reader, bank, steps, rng, 4e-4, {"other": 1.0})
+    train(network, reader, [(bank, {"other": 1.0})], things.few(bank, rng), steps, 4e-4, rng)
     return network.arrays()
 
 
-def _read(reader: LipReader, views: MouthViews, row: int) -> tuple[Picture, Points, Points] | None:
+def _read(reader: LipReader, view: View) -> tuple[Picture, Points, Points] | None:
     """A view, and the lips found in it and the true ones; unless those are too far to reach."""
-    rgb, lips, visible = views.view(row)
-    picture, truth = pictures.from_array(rgb), lips * STEPS + as_points(np.array(_MIDDLE))
+    picture, truth = (
+        pictures.from_array(view.pixels),
+        view.lips * STEPS + as_points(np.array(_MIDDLE)),
+    )
     start = as_points(reader.read(picture, Window(_MIDDLE, STEPS), 1, 0, False, False)[0])
     start = start.reshape(truth.shape)
-    within_reach = visible > 0.5 and np.abs(start - truth).mean() < 0.08 * STEPS
+    within_reach = view.visible > 0.5 and np.abs(start - truth).mean() < 0.08 * STEPS
     return (picture, start, truth) if within_reach else None
 
 

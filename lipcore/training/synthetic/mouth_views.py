@@ -1,24 +1,51 @@
 """Random views of the bank's mouths, as the networks meet them in use."""
 
-from typing import Any
+from itertools import cycle
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from lipcore import kernels
-from lipcore.geometry.contours import LOWER, MIRRORED, UPPER, Points
+from lipcore.geometry.contours import LOWER, MIRRORED, POINTS, UPPER, Points
 from lipcore.models import lip_layout as layout
-from lipcore.training.data import mouths
+from lipcore.training.data import classes, mouths
 from lipcore.training.data.banks import Bank
-from lipcore.training.data.hands import MOUTH, PALM
+from lipcore.training.data.classes import Allowed
 from lipcore.training.synthetic.degrade import Degrader, Pixels
+from lipcore.training.synthetic.things import SHARES, SKIN
 
 _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
+_THICKNESSES = np.abs(np.sin(np.arange(POINTS) * 2 * np.pi / POINTS)) ** 0.5
+_AREAS = _THICKNESSES / _THICKNESSES.sum()  # roughly the share of the lips beside each point
+
+
+class View(NamedTuple):
+    """A window, and the truth about it."""
+
+    pixels: Pixels
+    lips: Points
+    """Both contours in mouth sizes from the mouth's place in the window; NaN if there are none."""
+    visible: float
+    """The share of the lips that no thing covers."""
+    hidden: float
+    """The share that a thing or the tongue covers."""
+    allowed: Allowed | None
+    """The pixels' labels, if the bank has them."""
+
+    def mirrored(self) -> "View":
+        """The same view, left for right."""
+        allowed = None if self.allowed is None else self.allowed[:, ::-1]
+        lips = self.lips[:, MIRRORED] * np.float32([-1, 1])
+        return View(cv2.flip(self.pixels, 1), lips, self.visible, self.hidden, allowed)
 
 
 class MouthViews:
-    """Draws windows that are ``span`` mouths wide, with their lips in window axes."""
+    """Draws windows that are ``span`` mouths wide, and centered ``drop`` mouths below one.
+
+    A share of them, ``covered``, gets one of the ``things`` in front. Most windows are placed as
+    a tracker's last estimate would place them, and a share, ``astray``, as a detection would.
+    """
 
     def __init__(
         self,
@@ -27,65 +54,81 @@ class MouthViews:
         width: int = layout.WIDTH,
         height: int = layout.HEIGHT,
         span: float = layout.SPAN,
-        hands: Bank | None = None,
+        things: Bank | None = None,
+        *,
+        drop: float = 0,
+        covered: float = 0.22,
+        astray: float = 0.28,
     ) -> None:
-        self._bank, self._rng = bank, rng
-        self._hands = []
-        if hands:
-            usable = ~hands.table["held_out"]
-            self._hands = list(zip(hands.crops[usable], hands.table["joints"][usable], strict=True))
+        self._bank, self._rng, self._things = bank, rng, things
+        self._covered, self._astray = covered, astray
+        self._next_things = cycle(things.draw(SHARES, 50_000, rng).tolist() if things else ())
         self._degrader = Degrader(width, height, rng)
-        self._middle = np.array([width - 1, height - 1]) / 2
         self._pixels_per_axis = width / span
+        self._last_pixel = np.array([width - 1, height - 1])
+        self._middle = self._last_pixel / 2 - (0, drop * self._pixels_per_axis)
         self._xs, self._ys = (
-            ((np.arange(count) - (count - 1) / 2) / self._pixels_per_axis).astype(np.float32)
-            for count in (width, height)
-        )
-        self._textures = np.flatnonzero(
-            (bank.table["group"] == "nothing") & ~bank.table["held_out"]
+            ((np.arange(count) - middle) / self._pixels_per_axis).astype(np.float32)
+            for count, middle in zip((width, height), self._middle, strict=True)
         )
 
-    def view(self, row: int) -> tuple[Pixels, Points, float]:
-        """The pixels, the lips (NaN if none) and the share of them that can be seen."""
+    def view(self, row: int) -> View:
+        """A new view of one row of the bank."""
         rng = self._rng
-        rgb, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
-        visible = float(np.isfinite(lips[0, 0, 0]))
-        if visible and (kind := rng.random()) < 0.3:
+        rgb, allowed, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
+        if np.isnan(lips[0, 0, 0]):
+            if rng.random() < 0.12:
+                rgb = self._infrared(rgb, *np.zeros((2, *rgb.shape[:2]), np.float32))
+            return View(self._degrader.camera(rgb), lips, 0, 1, allowed)
+
+        in_pixels = lips * self._pixels_per_axis + self._middle
+        if (kind := rng.random()) < 0.3:
             outer, inner = (
                 kernels.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
-                for contour in lips * self._pixels_per_axis + self._middle
+                for contour in in_pixels
             )
             change = self._paint if kind < 0.08 else self._beard if kind < 0.16 else self._infrared
-            rgb = change(rgb, (outer - inner).clip(0, 1), inner.clip(0, 1))
-        elif not visible and rng.random() < 0.12:
-            rgb = self._infrared(rgb, *np.zeros((2, *rgb.shape[:2]), np.float32))
-        if visible and rng.random() < 0.2 and len(self._textures):
-            at = lips[0] * self._pixels_per_axis + self._middle
-            center = at.mean(axis=0) + rng.normal(0, 0.3 * self._pixels_per_axis, 2)
-            if self._hands and rng.random() < 0.5:
-                rgb, cover = self._hand(rgb, center)
-            else:
-                radius = self._pixels_per_axis * np.exp(rng.uniform(-2, 0.4))
-                texture = self._bank.crops[self._textures[rng.integers(len(self._textures))]]
-                rgb, cover = self._degrader.occlude(rgb, texture, center, radius)
-            x, y = np.clip(at + 0.5, 0, 2 * self._middle).astype(int).T
-            visible = 1 - float(cover[y, x].mean())
-        return self._degrader.camera(rgb), lips, visible
+            on_lips = (outer - inner).clip(0, 1)
+            if allowed is not None:
+                on_lips *= (allowed & classes.LIPS) > 0
+            rgb = change(rgb, on_lips, inner.clip(0, 1))
+        x, y = np.clip(in_pixels.mean(axis=0) + 0.5, 0, self._last_pixel).astype(int).T
+        behind_thing = np.zeros(len(x), bool)
+        if self._things and rng.random() < self._covered:
+            center = in_pixels[0].mean(axis=0) + rng.normal(0, (0.27, 0.2)) * self._pixels_per_axis
+            rgb, cover = self._with_thing(rgb, center, self._things)
+            behind_thing = cover[y, x] > 0.5
+            if allowed is not None:
+                allowed[cover > 0.5] = classes.FRONT
+        behind = (
+            behind_thing if allowed is None else behind_thing | (allowed[y, x] == classes.TONGUE)
+        )
+        visible, hidden = 1 - behind_thing @ _AREAS, behind @ _AREAS
+        return View(self._degrader.camera(rgb), lips, visible, hidden, allowed)
 
-    def _hand(self, rgb: Pixels, center: Points) -> tuple[Pixels, Pixels]:
-        """Lay one of a hand's joints on ``center``. Also returns the cover, 0 to 1."""
-        rng = self._rng
-        crop, joints = self._hands[rng.integers(len(self._hands))]
-        scale = self._pixels_per_axis / (MOUTH * PALM) * np.exp(rng.normal(0, 0.2))
-        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)
-        warp[:, 0] *= rng.choice((-1, 1))
+    def _with_thing(self, rgb: Pixels, center: Points, things: Bank) -> tuple[Pixels, Pixels]:
+        """Lay one of a thing's joints on ``center``. Also returns the cover, 0 to 1."""
+        rng, row = self._rng, next(self._next_things)
+        joints, group = things.table["joints"][row], things.table["group"][row]
+        scale = self._pixels_per_axis / mouths.MOUTH_SIZE * np.exp(rng.normal(0, 0.15))
+        upright = group == "mask" or rng.random() < 0.5
+        angle = rng.normal(0, 8 if group == "mask" else 45) if upright else rng.uniform(0, 360)
+        warp = cv2.getRotationMatrix2D((0, 0), angle, scale)
+        warp[:, 0] *= 1 if rng.random() < 0.5 else -1
         warp[:, 2] = center - warp[:, :2] @ joints[rng.integers(len(joints))]
-        hand = cv2.warpAffine(crop, warp, rgb.shape[1::-1])
-        cover = hand[..., 3] / np.float32(255)
-        theirs = np.add(cv2.mean(hand, hand[..., 3])[:3], 1)
-        gains = np.add(cv2.mean(rgb)[:3], 1) / theirs * np.exp(rng.normal(0.05, 0.15))
-        matched = cv2.transform(hand, np.c_[np.diag(gains), np.zeros(3)])
-        shadow = 1 - rng.uniform(0, 0.6) * cv2.blur(cover, (9, 9))
+        thing = cv2.warpAffine(things.crops[row], warp, rgb.shape[1::-1])
+        cover = thing[..., 3] / np.float32(255)
+        if rng.random() < 0.25:  # nearer than the face, so out of focus, or moving
+            cover, thing = cv2.blur(cover, (3, 3)), cv2.blur(thing, (3, 3))
+        if group in SKIN:
+            face = np.add(cv2.mean(rgb[:: len(rgb) - 1])[:3], 1)
+            gains = face / np.add(cv2.mean(thing, thing[..., 3])[:3], 1)
+            gains *= np.exp(rng.normal(0.03, 0.15) + rng.normal(0, 0.025, 3))
+        else:
+            gains = np.full(3, (cv2.mean(rgb)[0] / 160) ** 0.5)
+        matched = cv2.transform(thing, np.c_[np.diag(gains), np.zeros(3)])
+        fall = np.roll(cv2.blur(cover, (7, 7)), rng.integers(-2, 4, 2), (0, 1))
+        shadow = 1 - rng.uniform(0, 0.6) * fall
         shaded = cv2.multiply(rgb, cv2.merge([shadow] * 3), dtype=cv2.CV_8U)
         return cv2.blendLinear(matched, shaded, cover, 1 - cover), cover
 
@@ -136,11 +179,10 @@ class MouthViews:
         gray = 130 * (gray / level) ** rng.uniform(0.4, 1)
         return cv2.cvtColor(gray.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
 
-    def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, NDArray[Any]]:
+    def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, Allowed | None, Points]:
         rng = self._rng
         chance = rng.random(4).tolist()
-        # Most windows come from the last estimate. The rest come from a detection or a jump.
-        spread = 1.0 if chance[0] < 0.72 else 3.0
+        spread = 3.0 if chance[0] < self._astray else 1.0
         angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
         stretch, shear = rng.normal(0, (0.09, 0.06))
         side = -1 if chance[1] < 0.5 else 1
@@ -164,7 +206,11 @@ class MouthViews:
         (a, b), (c, d) = linear.tolist()
         map_x, map_y = (a * xs + float(origin[0])) + b * ys, (c * xs + float(origin[1])) + d * ys
         rgb = cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return rgb, lips.astype(np.float32)
+        if crop.shape[2] == 3:
+            return rgb, None, lips.astype(np.float32)
+        nearest = cv2.remap(crop, map_x, map_y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        allowed = np.asarray(cv2.extractChannel(nearest, 3), np.uint8)
+        return cv2.cvtColor(rgb, cv2.COLOR_RGBA2RGB), allowed, lips.astype(np.float32)
 
     def _articulate(self, lips: Points, xs: Pixels, ys: Pixels) -> Pixels:
         """Thicken or press each lip, open the jaw and bend the mouth. Moves ``lips`` in place.

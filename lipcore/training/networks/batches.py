@@ -1,0 +1,47 @@
+"""Views of several banks, mixed into batches."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from lipcore.training.data.banks import Bank
+from lipcore.training.synthetic.mouth_views import MouthViews, View
+
+Source = tuple[Bank, dict[str, float]]
+"""A bank, and the share of all views that each of its groups gives."""
+
+_ROUND = 128  # batches; a view comes up again only after about this many
+
+
+def mixed(
+    sources: Sequence[Source],
+    count: int,
+    viewer: Callable[[Bank], MouthViews],
+    rng: np.random.Generator,
+) -> Iterator[View]:
+    """``count`` views, each group as often as its share says."""
+    totals = np.array([sum(shares.values()) for _, shares in sources])
+    order = rng.choice(len(sources), count, p=totals / totals.sum())
+    views = [
+        map(viewer(bank).view, bank.draw(shares, int((order == index).sum()), rng))
+        for index, (bank, shares) in enumerate(sources)
+    ]
+    return (next(views[index]) for index in order)
+
+
+def batches(
+    sources: Sequence[Source],
+    steps: int,
+    size: int,
+    viewer: Callable[[Bank], MouthViews],
+    rng: np.random.Generator,
+) -> Iterator[list[View]]:
+    """``steps`` batches. Making a view takes as long as learning from it, so each is used again,
+    mirrored."""
+    fresh = mixed(sources, steps * size // 2, viewer, rng)
+    for first in range(0, steps, _ROUND):
+        count = min(_ROUND, steps - first)
+        views = [next(fresh) for _ in range(count * size // 2)]
+        views += [view.mirrored() for view in views]
+        for rows in rng.permutation(len(views)).reshape(count, size):
+            yield [views[row] for row in rows]
