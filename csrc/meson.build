@@ -16,6 +16,7 @@ plain_sources = files(
   'arcs.c',
   'dispatch.c',
   'fill.c',
+  'raster.c',
   'ribbon.c',
 )
 

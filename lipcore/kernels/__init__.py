@@ -22,7 +22,9 @@ try:
         ribbon,
         standardize,
         switching,
+        rasterize,
         use_instruction_set,
+        vertex_normals,
     )
 except ModuleNotFoundError as error:
     if error.name != "lipcore.kernels._native":
@@ -54,7 +56,9 @@ __all__ = [
     "instruction_sets",
     "join_arcs",
     "mouth_window",
+    "rasterize",
     "resample",
+    "vertex_normals",
     "ribbon",
     "standardize",
     "switching",
