@@ -25,22 +25,21 @@ void lc_rasterize(const float *points, const int32_t *triangles, ptrdiff_t count
                     *c = points + 3 * corner[2];
         const float left = least(a[0], least(b[0], c[0])), right = most(a[0], most(b[0], c[0]));
         const float top = least(a[1], least(b[1], c[1])), bottom = most(a[1], most(b[1], c[1]));
-        if (!(right >= 0 && bottom >= 0 && left <= width - 1 && top <= height - 1))
+        if ((wedge(a, b, c[0], c[1]) >= 0) | (right < 0) | (bottom < 0) | (left > width - 1) |
+            (top > height - 1))
             continue;
         const int x0 = first_pixel(left), x1 = last_pixel(right, width);
         const int y0 = first_pixel(top), y1 = last_pixel(bottom, height);
         for (int y = y0; y <= y1; y++)
             for (int x = x0; x <= x1; x++) {
                 const double u = wedge(b, c, x, y), v = wedge(c, a, x, y), w = wedge(a, b, x, y);
-                const int inside = ((u >= 0) & (v >= 0) & (w >= 0)) ^ ((u <= 0) & (v <= 0) & (w <= 0));
-                if (!inside)
-                    continue;
                 const float z = (float)(u * a[2] + v * b[2] + w * c[2]) / (float)(u + v + w);
                 const ptrdiff_t at = (ptrdiff_t)y * width + x;
-                if (z < depth[at]) {
-                    depth[at] = z;
-                    nearest[at] = (int32_t)t;
-                }
+                /* Selected by masks: in triangles this small, a branch is mostly mispredicted. */
+                const int32_t wins = -((u <= 0) & (v <= 0) & (w <= 0) & (z < depth[at]));
+                const float choices[2] = {depth[at], z};
+                depth[at] = choices[wins & 1];
+                nearest[at] = (nearest[at] & ~wins) | ((int32_t)t & wins);
             }
     }
 }

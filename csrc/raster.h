@@ -6,8 +6,9 @@
 #include <stdint.h>
 
 /* `points` holds x, y and depth for each vertex, with pixel centres at integers. `triangles` holds
- * `count` triples of valid indices, of either winding. `depth` (height x width) must be infinite
- * and `nearest` -1; each pixel that is covered receives the least depth and its triangle. */
+ * `count` triples of valid indices; those that run clockwise on the screen face away, and are
+ * skipped. `depth` (height x width) must be infinite and `nearest` -1; each pixel that is covered
+ * receives the least depth and its triangle. */
 void lc_rasterize(const float *points, const int32_t *triangles, ptrdiff_t count, int width,
                   int height, float *depth, int32_t *nearest);
 

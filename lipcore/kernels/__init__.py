@@ -19,10 +19,10 @@ try:
         instruction_sets,
         join_arcs,
         mouth_window,
+        rasterize,
         ribbon,
         standardize,
         switching,
-        rasterize,
         use_instruction_set,
         vertex_normals,
     )
@@ -58,9 +58,9 @@ __all__ = [
     "mouth_window",
     "rasterize",
     "resample",
-    "vertex_normals",
     "ribbon",
     "standardize",
     "switching",
     "use_instruction_set",
+    "vertex_normals",
 ]

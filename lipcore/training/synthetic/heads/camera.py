@@ -1,6 +1,7 @@
 """A pinhole camera that looks at a point of the head."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Camera:
     center: Array
     size: tuple[int, int]
 
-    @property
+    @cached_property
     def axes(self) -> Array:
         """Rows: the picture's right, down and away, in the head's coordinates."""
         return (rotation_of(self.pose) * _TO_PICTURE_AXES).astype(np.float32)

@@ -18,6 +18,8 @@ MOUTH_WIDTH = 64
 """The pixels between the corners of the same face's resting mouth, seen from the front."""
 
 _PER_SKIN = 6  # unrolling a skin costs as much as two pictures
+_DARK_SKIN = 90  # darker skins are rare in the photos, so they are used twice as often
+_TOO_DARK = 0.13  # of the skin's brightness; dimmer teeth and tongue cannot be seen
 _INFRARED = 0.15
 _LOW_CAMERA = 0.15
 
@@ -64,7 +66,7 @@ def mouths(
     Yields
     ------
     RenderedMouth
-        Six in a row share a skin.
+        Several in a row share a skin.
     """
     model = ict.load(root)
     skins = people.random_skins(model, root, rng, held_out=held_out)
@@ -76,7 +78,7 @@ def render(
 ) -> Iterator[RenderedMouth]:
     """A few mouths in each of the skins."""
     for skin in skins:
-        for index in range(_PER_SKIN):
+        for index in range(2 * _PER_SKIN if skin.tone.mean() < _DARK_SKIN else _PER_SKIN):
             if index % 3 == 0:
                 build = shapes.random_build(model, rng, skin.fullness * rng.normal(1, 0.08, 2))
             infrared = rng.random() < _INFRARED
@@ -94,6 +96,8 @@ def render(
             if infrared:
                 pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
             classes = tracing.classes(model, projected, SIZE)
+            dim = cv2.blur(pixels[..., 0], (3, 3)) < _TOO_DARK * skin.tone[0] + 6
+            classes[dim & (classes >= tracing.Shown.TEETH)] = tracing.Shown.OPENING
             pose = camera.pose.astype(np.float32)
             yield RenderedMouth(pixels, classes, lips.reshape(-1, 2), pose, infrared)
 

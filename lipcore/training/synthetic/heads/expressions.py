@@ -36,7 +36,7 @@ def _tongue(rng: Generator) -> Tongue:
     """A tongue inside the mouth."""
     return Tongue(
         out=-rng.exponential(0.5) % -2.0,
-        lift=rng.uniform(0.3, 1) if rng.random() < 0.25 else rng.uniform(0, 0.15),
+        lift=rng.uniform(0.3, 1) if rng.random() < 0.25 else rng.uniform(0.03, 0.25),
         sideways=rng.normal(0, 0.15),
         width=rng.uniform(3.3, 4.2),
         thickness=rng.uniform(0.9, 1.4),
@@ -74,11 +74,12 @@ def _whistle(rng: Generator) -> Expression:
     units = {
         "mouthPucker": rng.uniform(0.5, 1.1),
         "mouthFunnel": rng.uniform(0, 0.4),
-        "jawOpen": rng.uniform(0.05, 0.15) + 0.12 * height,
+        "jawOpen": rng.uniform(0.1, 0.2) + 0.15 * height,
     }
     width = min(0.1 + height * rng.uniform(0.3, 0.7), 0.8)
     gap = Gap(height, width, rng.normal(0, 0.02), rng.uniform(0.5, 0.9))
-    return Expression(units, gap, rng.uniform(0, 0.25), _tongue(rng))
+    drawn_back = replace(_tongue(rng), out=rng.uniform(-1.8, -0.5))
+    return Expression(units, gap, rng.uniform(0, 0.25), drawn_back)
 
 
 def _rounded(rng: Generator) -> Expression:
@@ -92,7 +93,12 @@ def _rounded(rng: Generator) -> Expression:
 
 def _speech(rng: Generator) -> Expression:
     units = _some(
-        rng, mouthSmile=0.35, mouthStretch=0.4, mouthUpperUp=0.5, mouthLowerDown=0.5, mouthFunnel=0.4
+        rng,
+        mouthSmile=0.35,
+        mouthStretch=0.4,
+        mouthUpperUp=0.5,
+        mouthLowerDown=0.5,
+        mouthFunnel=0.4,
     )
     return Expression({**units, "jawOpen": rng.uniform(0.04, 0.42)}, tongue=_tongue(rng))
 
@@ -112,10 +118,9 @@ def _smile(rng: Generator) -> Expression:
 
 
 def _wide(rng: Generator) -> Expression:
-    units = _some(
-        rng, mouthSmile=0.4, mouthStretch=0.6, mouthUpperUp=0.9, mouthLowerDown=0.6, mouthFunnel=0.4
-    )
+    units = _some(rng, mouthSmile=0.4, mouthStretch=0.6, mouthUpperUp=0.9, mouthFunnel=0.4)
     units["jawOpen"] = rng.uniform(0.55, 1.25)
+    units["mouthLowerDown"] = rng.uniform(0, 0.9)
     return Expression(units, None, rng.uniform(-0.08, 0.15), _tongue(rng))
 
 

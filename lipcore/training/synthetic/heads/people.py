@@ -15,6 +15,7 @@ from lipcore.training.synthetic.heads.skins import Skin
 
 _BACKGROUNDS, _BACKGROUND_SIDE = 200, 256
 _PLAIN_BACKGROUND = 0.3
+_BURNT = 0.12  # the share of a face that may be overexposed; more turns green in other light
 _GRAY_PHOTO = 12  # a skin whose red exceeds its blue by less is from a gray photo
 
 
@@ -28,9 +29,16 @@ def random_skins(
         # Sorting by these keys draws by weight without repeats.
         for index in np.argsort(rng.exponential(1 / weights)):
             portrait = portraits[index]
-            skin = skins.unroll(model, _read(portrait.path), portrait.mesh, portrait.lips)
-            if skin.tone[0] - skin.tone[2] > _GRAY_PHOTO:
+            rgb = _read(portrait.path)
+            skin = skins.unroll(model, rgb, portrait.mesh, portrait.lips)
+            burnt = np.mean(_reds(rgb, portrait.mesh) >= 253)
+            if skin.tone[0] - skin.tone[2] > _GRAY_PHOTO and burnt < _BURNT:
                 yield skin
+
+
+def _reds(rgb: Array, points: Array) -> Array:
+    x, y = np.clip(points, 0, np.subtract(rgb.shape[1::-1], 1)).astype(int).T
+    return rgb[y, x, 0]
 
 
 @cache

@@ -13,8 +13,10 @@ from lipcore.training.synthetic.heads.model import SEAM_RING, Array, HeadModel, 
 from lipcore.training.synthetic.heads.skins import Skin
 
 _GAMMA = 1 / 2.2
-_SHADOW_SIDE, _SHADOW_SCALE = 176, 8  # the shadow map's pixels, and those in a centimeter
+_SHADOW_SIDE, _SHADOW_SCALE = 128, 6  # the shadow map's pixels, and those in a centimeter
 _OVERSAMPLING = 2
+_LIPSTICK = 0.07  # beyond what the photos have
+_LIPSTICKS = ((185, 25, 40), (205, 70, 115), (105, 25, 45), (200, 95, 75), (150, 85, 75))
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def random_light(rng: np.random.Generator, *, infrared: bool = False) -> Light:
     else:
         spread = rng.choice([0.12, 0.6, 1.4], p=[0.2, 0.5, 0.3])
         direction = np.array([rng.normal(0, spread), rng.normal(-0.7, 0.6) * min(spread, 0.9), -1])
-        share, falloff = rng.uniform(0.3, 0.9), 0.0
+        share, falloff = 1 - np.exp(rng.uniform(-3, -0.4)), 0.0
         tint = np.exp(rng.normal(0, 0.07) * np.array([1, 0, -1]))
     exposure = rng.uniform(1.0, 1.5)
     return Light(
@@ -91,13 +93,13 @@ def random_look(
 ) -> Look:
     """Give a skin teeth, gums, a tongue and gloss that suit its photo's light."""
     # Dark skin and a dim photo cannot be told apart, so teeth follow the skin only a little.
-    level = (skin.tone.max() / 200) ** rng.uniform(0.25, 0.7)
+    level = (skin.tone.max() / 200) ** rng.uniform(0.15, 0.6)
     cast = (skin.tone / skin.tone.mean() / (1.24, 0.95, 0.81)) ** 0.4
     flesh = np.array([190, 98, 100]) * np.exp(rng.normal(0, 0.09) * np.array([0.2, 1, 1]))
     flesh = flesh * (1, 1, rng.uniform(0.92, 1.14)) * level * cast
     flesh += rng.uniform(0, 0.5) * (skin.lip_color - flesh)
-    enamel = 255 * level * cast * rng.uniform(0.72, 0.95)
-    enamel *= 1 - rng.uniform(0.2, 1.3) * np.array([0, 0.07, 0.2])
+    enamel = 255 * level * cast * rng.uniform(0.8, 1.08)
+    enamel *= 1 - rng.uniform(0.1, 1.15) * np.array([0, 0.07, 0.2])
 
     paint = np.empty((len(model.neutral), 3), np.float32)
     paint[:] = flesh * (0.85, 0.7, 0.7)
@@ -114,9 +116,12 @@ def random_look(
     gloss = gloss[model.parts] + wet * np.clip(model.edge / 0.2, 0, 1) * (model.ring >= 0)
 
     pixels = skin.pixels
+    if not infrared and rng.random() < _LIPSTICK:
+        color = np.array(_LIPSTICKS[rng.integers(len(_LIPSTICKS))]) * rng.normal(level, 0.1, 3)
+        pixels = skins.with_lipstick(model, skin, color, rng.uniform(0.4, 1))
     if infrared:
         # Blood and melanin hardly absorb it: lips are as pale as skin, and all skin is pale.
-        pale = rng.uniform(150, 200)
+        pale = rng.uniform(105, 185)
         power = rng.uniform(0.5, 1)
         gray = cv2.pow(np.maximum(pixels[..., 0], 1) / np.float32(skin.tone[0]), power) * pale
         pixels = cv2.merge([gray.astype(np.float32)] * 3)
@@ -159,18 +164,17 @@ def shade(
     open_air, gap = _openness(model, points, light.reach)
 
     facing = normals @ lamp
-    inside = model.lining > 0
     wrap = 0.1 + 0.4 * light.softness
     unshadowed = _unshadowed(model, points, normals, lamp, light.softness)
     # A broad lamp is cut off by the lips as the light from all around is.
     direct = unshadowed * open_air ** np.float32(0.25 + 0.5 * light.softness)
-    direct += 0.25 * light.softness * (open_air - direct)
+    direct += 0.15 * light.softness * (open_air - direct)
     diffuse = np.maximum(facing + wrap, 0) / (1 + wrap) * direct
     front = -camera.axes[2] + np.float32([0, 0.7, 0])
     sky = open_air * (0.68 + 0.27 * (normals @ front))
     lit = light.lamp[:, None].astype(np.float32) * diffuse
     lit += light.ambient[:, None].astype(np.float32) * sky
-    lit[0] += 0.035 * np.sqrt(open_air)  # light that has been through flesh
+    lit[0] += 0.02 * np.sqrt(open_air)  # light that has been through flesh
     lit *= np.exp(np.float32(-light.falloff) * np.maximum(projected[:, 2], -2))
     gain = lit ** np.float32(_GAMMA)
 
@@ -178,16 +182,13 @@ def shade(
     crease = np.clip((SEAM_RING + 1.6 - model.ring) / 1.6, 0, 1) * (model.ring >= 0)
     gain *= 1 - look.seam * crease * touching * np.float32([[0.85], [1], [1]])
     painted = np.clip((SEAM_RING + 0.5 - model.ring) / 3.5, 0, 1)
-    place = model.flat_parted + touching[:, None] * (model.flat - model.flat_parted)
-    place[inside] = points[inside, :2] + points[inside, 2:] * (0, 0.6)
-    place[model.rings] = (model.flat_parted + touching[:, None] * (model.flat - model.flat_parted))[
-        model.rings
-    ]
+    shut, parted = _places(model)
+    place = parted + touching * (shut - parted)
     halfway = lamp - camera.axes[2]
     halfway /= np.linalg.norm(halfway)
     values = np.vstack(
         [
-            skins.to_pixels(place).T,
+            place,
             gain * (1 - painted),
             gain * painted * look.paint,
             normals @ halfway,
@@ -197,6 +198,15 @@ def shade(
         dtype=np.float32,
     )
     return _draw(model, projected, values, look.texture, light.softness, background)
+
+
+@cache
+def _places(model: HeadModel) -> tuple[Array, Array]:
+    """(2, N) where the vertices lie in a texture, for shut lips and for parted ones."""
+    shut, parted = model.flat.copy(), model.flat_parted.copy()
+    across, from_tip, _ = tongues.coordinates().T  # the tongue takes only the bumps
+    shut[-tongues.VERTICES :] = parted[-tongues.VERTICES :] = np.c_[2 * across, 10 * from_tip]
+    return skins.to_pixels(shut).T.copy(), skins.to_pixels(parted).T.copy()
 
 
 def _draw(
@@ -221,11 +231,15 @@ def _draw(
     speckle = 1 + grain * bumps
     head = [
         cv2.resize(
-            color * gain + paint * speckle + highlight, (width, height), interpolation=cv2.INTER_AREA
+            color * gain + paint * speckle + highlight,
+            (width, height),
+            interpolation=cv2.INTER_AREA,
         )
         for color, gain, paint in zip(colors, planes[2:5], planes[5:8], strict=True)
     ]
-    empty = cv2.resize((nearest < 0).astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+    empty = cv2.resize(
+        (nearest < 0).astype(np.float32), (width, height), interpolation=cv2.INTER_AREA
+    )
     return cv2.convertScaleAbs(np.maximum(cv2.merge(head) + empty[..., None] * background, 0))
 
 
@@ -267,9 +281,9 @@ def _unshadowed(
     model: HeadModel, points: Array, normals: Array, lamp: Array, softness: float
 ) -> Array:
     """(N,) the share of the lamp that each vertex sees, from a depth map."""
-    right = np.cross(lamp, (0, 1, 0.01))
+    right = np.cross((0, 1, 0.01), lamp)
     right /= np.linalg.norm(right)
-    axes = np.float32([right * _SHADOW_SCALE, np.cross(lamp, right) * _SHADOW_SCALE, -lamp])
+    axes = np.float32([right * _SHADOW_SCALE, np.cross(right, lamp) * _SHADOW_SCALE, -lamp])
     seen = axes @ points.T
     seen[:2] += _SHADOW_SIDE / 2 - seen[:2, model.landmarks[33], None]
     depth = kernels.rasterize(
@@ -280,7 +294,5 @@ def _unshadowed(
     x, y, z = seen + axes @ normals.T * np.float32(0.12 + 0.12 * softness)
     radius = 0.5 + 2 * softness
     offsets = radius * np.float32([[0, 1, -1, 0.4, -0.4], [0, 0.4, -0.4, -1, 1]])[..., None]
-    front = cv2.remap(
-        depth, x + offsets[0], y + offsets[1], cv2.INTER_LINEAR, borderValue=(100,)
-    )
+    front = cv2.remap(depth, x + offsets[0], y + offsets[1], cv2.INTER_LINEAR, borderValue=(100,))
     return np.clip(1 + (front - z + 0.1) / 0.4, 0, 1).mean(axis=0)

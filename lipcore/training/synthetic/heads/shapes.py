@@ -10,6 +10,7 @@ from lipcore.training.synthetic.heads.tongues import Tongue
 
 _PRESS = 0.025  # lips in contact overlap by this much, so that no crack shows between them
 _MISSING_TOOTH = 0.008
+_MODES = 50  # the later ones cost time and change little
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ class Expression:
 
 def random_build(model: HeadModel, rng: np.random.Generator, fullness: Array) -> Array:
     """(N, 3) a random person at rest, whose two lips are ``fullness`` times as thick as usual."""
-    weights = rng.normal(0, 0.85, len(model.identities)).astype(np.float32)
-    points = model.neutral + np.tensordot(weights, model.identities, 1)
+    modes = model.identities[:_MODES]
+    weights = rng.normal(0, 0.9, len(modes)).astype(np.float32)
+    points = model.neutral + np.tensordot(weights, modes, 1)
     _reshape_lips(model, points, fullness, rng)
     _set_teeth(model, points, rng)
     _part_lips(model, points, Gap())
@@ -77,7 +79,9 @@ def posed(model: HeadModel, build: Array, expression: Expression) -> Array:
     _part_lips(model, points, expression.gap)
     lower_lip = _lip_edges(model, points)[1]
     middle = lower_lip[len(lower_lip) // 2]
-    points[-tongues.VERTICES :] = tongues.shape(expression.tongue, *_incisors(model, points), middle)
+    points[-tongues.VERTICES :] = tongues.shape(
+        expression.tongue, *_incisors(model, points), middle
+    )
     return points
 
 
@@ -141,7 +145,7 @@ def _set_teeth(model: HeadModel, points: Array, rng: np.random.Generator) -> Non
     """Shift each row of teeth with its gums, and each tooth by itself."""
     rows = (model.parts == Part.GUMS) | (model.parts == Part.TEETH)
     points[rows & ~model.on_jaw] += (0, rng.normal(-0.05, 0.11), -0.12)
-    points[rows & model.on_jaw] += (0, rng.normal(-0.05, 0.08), rng.uniform(-0.25, -0.12))
+    points[rows & model.on_jaw] += (0, rng.normal(0.08, 0.1), rng.uniform(-0.25, -0.1))
     vertices, tooth = model.teeth
     count = tooth.max() + 1
     sums = np.stack([np.bincount(tooth, axis) for axis in points[vertices].T], axis=1)

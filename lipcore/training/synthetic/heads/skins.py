@@ -139,6 +139,16 @@ def unroll(model: HeadModel, rgb: Array, mesh: Array, lips: Array) -> Skin:
     )
 
 
+def with_lipstick(model: HeadModel, skin: Skin, color: Array, strength: float) -> Array:
+    """A skin's pixels with the lips painted; their creases and shading stay."""
+    cover = contours.coverage(contours.outline(to_pixels(model.flat_border)), SIZE[::-1])
+    lips = cover > 0
+    pixels = skin.pixels.copy()
+    painted = color * pixels[lips].mean(axis=1, keepdims=True) / skin.lip_color.mean()
+    pixels[lips] += strength * cover[lips, None] * (painted - pixels[lips])
+    return pixels
+
+
 @cache
 def _front(model: HeadModel) -> Array:
     """The part of a skin that a frontal photo shows without much stretching."""

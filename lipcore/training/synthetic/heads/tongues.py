@@ -98,8 +98,8 @@ def _path(
     gap = max(upper_teeth[1] - lower_teeth[1], 0)
     root = np.add(lower_teeth, (0, 0.2 * gap - 1.2, -6.2))
     if tongue.out <= 0:
-        back = np.add(lower_teeth, (0, (0.3 + 0.15 * tongue.lift) * gap - 0.2, -3.4))
-        low = np.add(lower_teeth, (0, -0.3, tongue.out - 0.15))
+        back = np.add(lower_teeth, (0, (0.36 + 0.2 * tongue.lift) * gap - 0.1, -3.4))
+        low = np.add(lower_teeth, (0, -0.15, tongue.out - 0.15))
         high = np.add(upper_teeth, (0, -0.1, tongue.out - 0.15))
         return [root, back, low + tongue.lift * (high - low)]
     half = tongue.thickness / 2

@@ -9,11 +9,12 @@ from scipy.ndimage import gaussian_filter1d
 from lipcore import kernels
 from lipcore.geometry import contours
 from lipcore.training.synthetic.heads.camera import magnified
-from lipcore.training.synthetic.heads.model import SEAM_RING, Array, HeadModel, Part
+from lipcore.training.synthetic.heads.model import Array, HeadModel, Part
 
-_FINE = 4  # contours are traced in a picture this many times as fine as a 64-pixel mouth's
+_FINE = 3  # contours are traced in a picture this many times as fine as a 64-pixel mouth's
 _LEAST_OPENING = 2.5  # pixels of area; a smaller one cannot be seen, and the lips count as shut
-_LEAST_GAP = 3  # fine pixels of height, likewise
+_LEAST_GAP = 2.5  # fine pixels of height, likewise
+_LEAST_TRACED = 0.96  # of the visible mouth; less, and a cheek has cut it in two
 
 
 class Shown(IntEnum):
@@ -49,7 +50,7 @@ def _classes(model: HeadModel, projected: Array, triangles: Array, size: tuple[i
 def lips(model: HeadModel, projected: Array, scale: float) -> Array | None:
     """(2, 32, 2) the contours of the visible lips, as if the tongue were not there.
 
-    ``scale`` is the camera's. The result is None where either lip is out of sight.
+    ``scale`` is the camera's. The result is None where the lips are not seen in one piece.
     """
     near = projected[model.rings, :2].reshape(-1, 2)
     margin = 0.4 * scale
@@ -59,7 +60,11 @@ def lips(model: HeadModel, projected: Array, scale: float) -> Array | None:
     fine = magnified(projected, factor, origin)
     shown = _classes(model, fine, model.triangles, (width, height))
     border = _boundary(shown > 0)
-    if border is None or not ((shown == Shown.UPPER_LIP).any() and (shown == Shown.LOWER_LIP).any()):
+    if border is None or not (
+        (shown == Shown.UPPER_LIP).any() and (shown == Shown.LOWER_LIP).any()
+    ):
+        return None
+    if cv2.contourArea(border.astype(np.float32)) < _LEAST_TRACED * np.count_nonzero(shown):
         return None
     upper, lower = _split(border, shown, fine[model.corners, :2])
     seam = _seam(shown, upper[0], upper[-1])
@@ -90,20 +95,14 @@ def _split(border: Array, shown: Array, corners: Array) -> tuple[Array, Array]:
     padded = np.pad(shown, 1)
     around = np.stack([padded[y + dy, x + dx] for dy in (0, 1) for dx in (0, 1)])
     vote = (around == Shown.UPPER_LIP).any(axis=0) * 1.0 - (around == Shown.LOWER_LIP).any(axis=0)
-    # The upper arc is the stretch with the most votes; ties go to the true corners.
-    total = np.cumsum(vote - vote.mean() * 1e-9)
-    left_miss, right_miss = (0.2 * np.linalg.norm(border - at, axis=1) for at in corners)
-    start = int(np.argmin(np.where(vote < 0, -border[:, 1], np.inf)))  # the lower lip's bottom
-    order = np.roll(np.arange(len(border)), -start)
+    # Starting at the lower lip's bottom, the upper arc is the stretch with the most votes.
+    # Ties go to the true corners.
+    order = np.roll(np.arange(len(border)), -np.argmax(np.where(vote < 0, border[:, 1], -1)))
+    left_miss, right_miss = (0.2 * np.linalg.norm(border[order] - at, axis=1) for at in corners)
     total = np.cumsum(vote[order])
-    left = order[np.argmin(total + left_miss[order] + _after(np.argmax(total - np.minimum.accumulate(total)), len(order)))]
-    first = int(np.flatnonzero(order == left)[0])
-    right = order[first + 1 + np.argmax((total - right_miss[order])[first + 1 :])]
-    return _arcs(border, left, right)
-
-
-def _after(index: Array, count: int) -> Array:
-    return np.where(np.arange(count) >= min(index, count - 2), np.inf, 0)
+    start_cost = total + left_miss
+    right = 1 + np.argmax((total - right_miss)[1:] - np.minimum.accumulate(start_cost)[:-1])
+    return _arcs(border, order[np.argmin(start_cost[:right])], order[right])
 
 
 def _seam(shown: Array, left: Array, right: Array) -> Array:
@@ -117,9 +116,7 @@ def _seam(shown: Array, left: Array, right: Array) -> Array:
 
 def _opening(shown: Array, seam: Array) -> tuple[Array, Array] | None:
     """The arcs of the opening, joined along the seam where it is in several pieces."""
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(
-        (shown >= Shown.TEETH).astype(np.uint8)
-    )
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats((shown >= Shown.TEETH).astype(np.uint8))
     area, width = stats[:, cv2.CC_STAT_AREA], stats[:, cv2.CC_STAT_WIDTH]
     seen = (area >= _LEAST_OPENING * _FINE**2) & (area >= 0.6 * _LEAST_GAP * width)
     seen &= area >= 0.1 * area[1:].max(initial=0)
@@ -141,6 +138,6 @@ def _opening(shown: Array, seam: Array) -> tuple[Array, Array] | None:
 
 def _smooth(arc: Array) -> Array:
     """Take the pixels' steps out of a line, and keep its ends."""
-    smooth = gaussian_filter1d(arc.astype(np.float64), 2, axis=0, mode="nearest")
+    smooth = gaussian_filter1d(arc.astype(np.float64), 1.7, axis=0, mode="nearest")
     smooth[[0, -1]] = arc[[0, -1]]
     return smooth
