@@ -8,7 +8,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lipcore.training.synthetic.heads import expressions, ict, people, shading, shapes, tracing
+from lipcore.training.synthetic.heads import (
+    expressions,
+    ict,
+    outfits,
+    people,
+    shading,
+    shapes,
+    tracing,
+)
 from lipcore.training.synthetic.heads.camera import Camera
 from lipcore.training.synthetic.heads.model import Array, HeadModel
 from lipcore.training.synthetic.heads.skins import Skin
@@ -89,8 +97,10 @@ def render(
                 continue
             background = people.random_background(backgrounds, SIZE, rng)
             look = shading.random_look(model, skin, rng, infrared=infrared)
+            if not infrared:
+                look = outfits.with_clothes(model, look, rng)
             light = shading.random_light(rng, infrared=infrared)
-            pixels = shading.shade(
+            pixels, _ = shading.shade(
                 model, points, look, light, camera, background // 4 if infrared else background
             )
             if infrared:

@@ -59,7 +59,7 @@ def _pressed(rng: Generator) -> Expression:
 def _parted(rng: Generator) -> Expression:
     height = rng.uniform(0.08, 0.5)
     units = _some(rng, mouthSmile=0.4, mouthPucker=0.3, mouthFunnel=0.15, mouthStretch=0.2)
-    units["jawOpen"] = rng.uniform(0, 0.16)
+    units["jawOpen"] = rng.uniform(0, 0.22)
     gap = Gap(height, rng.uniform(0.45, 1), rng.normal(0, 0.02), rng.uniform(0.5, 1.2))
     return Expression(units, gap, tongue=_tongue(rng))
 
@@ -114,31 +114,34 @@ def _smile(rng: Generator) -> Expression:
         "mouthUpperUp": rng.uniform(0.1, 0.65),
         "mouthLowerDown": rng.uniform(0, 0.6),
     }
-    return Expression({**units, **_some(rng, jawOpen=0.4, mouthStretch=0.3)}, tongue=_tongue(rng))
+    units |= _some(rng, jawOpen=0.4, mouthStretch=0.3)
+    return Expression(units, tongue=_tongue(rng), thinning=rng.uniform(0, 0.2))
 
 
 def _wide(rng: Generator) -> Expression:
     units = _some(rng, mouthSmile=0.4, mouthStretch=0.6, mouthUpperUp=0.9, mouthFunnel=0.4)
     units["jawOpen"] = rng.uniform(0.55, 1.25)
     units["mouthLowerDown"] = rng.uniform(0, 0.9)
-    return Expression(units, None, rng.uniform(-0.08, 0.15), _tongue(rng))
+    return Expression(units, None, rng.uniform(-0.08, 0.15), _tongue(rng), rng.uniform(0, 0.4))
 
 
 def _tongue_out(rng: Generator) -> Expression:
-    far = rng.random() < 0.65
+    far = rng.random() < 0.6
     tongue = replace(
         _tongue(rng),
         out=rng.uniform(2, 4.8) if far else rng.uniform(0.5, 2),
         bend=rng.uniform(45, 92) if far else rng.uniform(-60, 60),
         lift=0,
-        sideways=rng.normal(0, 0.2 if far else 0.5),
+        sideways=rng.normal(0, 0.25 if rng.random() < 0.7 else 1.3),
         width=rng.uniform(2.9, 4.3) if far else rng.uniform(2.4, 3.6),
-        thickness=rng.uniform(0.75, 1.25),
+        thickness=rng.uniform(0.8, 1.6),
     )
     units = _some(rng, mouthSmile=0.5, mouthUpperUp=0.5, mouthStretch=0.3)
     if rng.random() < 0.45:  # the lips close around it
         gap = Gap(0.8 * tongue.thickness, rng.uniform(0.85, 1), 0, 0.5)
-        return Expression({**units, "jawOpen": rng.uniform(0.26, 0.34)}, gap, tongue=tongue)
+        return Expression(
+            {**units, "jawOpen": rng.uniform(0.22, 0.3) * tongue.thickness}, gap, tongue=tongue
+        )
     return Expression({**units, "jawOpen": rng.uniform(0.35, 0.95)}, tongue=tongue)
 
 
@@ -151,8 +154,8 @@ KINDS: dict[str, tuple[Callable[[Generator], Expression], float]] = {
     "rounded": (_rounded, 6),
     "speech": (_speech, 12),
     "lip on teeth": (_lip_on_teeth, 2),
-    "smile": (_smile, 10),
+    "smile": (_smile, 8),
     "wide": (_wide, 11),
-    "tongue out": (_tongue_out, 14),
+    "tongue out": (_tongue_out, 16),
 }
 """Each kind's maker, and its share in percent."""

@@ -15,7 +15,7 @@ from lipcore.training.synthetic.heads.skins import Skin
 
 _BACKGROUNDS, _BACKGROUND_SIDE = 200, 256
 _PLAIN_BACKGROUND = 0.3
-_BURNT = 0.12  # the share of a face that may be overexposed; more turns green in other light
+_BURNT = 0.06  # the share of a face that may be overexposed; more turns green in other light
 _GRAY_PHOTO = 12  # a skin whose red exceeds its blue by less is from a gray photo
 
 
@@ -30,15 +30,16 @@ def random_skins(
         for index in np.argsort(rng.exponential(1 / weights)):
             portrait = portraits[index]
             rgb = _read(portrait.path)
-            skin = skins.unroll(model, rgb, portrait.mesh, portrait.lips)
-            burnt = np.mean(_reds(rgb, portrait.mesh) >= 253)
-            if skin.tone[0] - skin.tone[2] > _GRAY_PHOTO and burnt < _BURNT:
-                yield skin
+            if _has_true_colors(rgb, portrait.mesh):
+                yield skins.unroll(model, rgb, portrait.mesh, portrait.lips)
 
 
-def _reds(rgb: Array, points: Array) -> Array:
-    x, y = np.clip(points, 0, np.subtract(rgb.shape[1::-1], 1)).astype(int).T
-    return rgb[y, x, 0]
+def _has_true_colors(rgb: Array, mesh: Array) -> bool:
+    """Whether a face is neither gray nor burnt out."""
+    x, y = np.clip(mesh, 0, np.subtract(rgb.shape[1::-1], 1)).astype(int).T
+    red, green, blue = rgb[y, x].T.astype(int)
+    burnt = (red >= 253) | ((green > red) & (green > 150))
+    return bool(np.median(red - blue) > _GRAY_PHOTO and burnt.mean() < _BURNT)
 
 
 @cache

@@ -54,7 +54,11 @@ class Look:
     texture : (height, width, 4) float32
         The skin's RGB, and the bumps that break up highlights.
     paint : (3, N)
-        The RGB of each vertex inside the mouth.
+        The RGB of the vertices that the texture does not color.
+    painted : (N,)
+        From 0 (the texture) to 1 (the paint).
+    grain : (N,)
+        How much the bumps speckle the paint.
     gloss : (N,)
         The strength of highlights.
     seam : float
@@ -63,6 +67,8 @@ class Look:
 
     texture: Array
     paint: Array
+    painted: Array
+    grain: Array
     gloss: Array
     seam: float
 
@@ -70,7 +76,7 @@ class Look:
 def random_light(rng: np.random.Generator, *, infrared: bool = False) -> Light:
     """Soft daylight, a flash or a hard lamp at the side. In infrared, a lamp by the camera."""
     if infrared:
-        direction = np.array([rng.normal(0, 0.25), rng.normal(0.05, 0.25), -1])
+        direction = np.array([rng.normal(0, 0.25), rng.normal(-0.05, 0.35), -1])
         share, tint, falloff = rng.uniform(0.7, 0.95), np.ones(3), rng.uniform(0.02, 0.1)
     else:
         spread = rng.choice([0.12, 0.6, 1.4], p=[0.2, 0.5, 0.3])
@@ -83,7 +89,7 @@ def random_light(rng: np.random.Generator, *, infrared: bool = False) -> Light:
         lamp=exposure * share * tint,
         ambient=exposure * (1 - share) / tint,
         softness=rng.uniform(0.1, 1),
-        reach=np.exp(rng.normal(0.6 if infrared else 0, 0.35)),
+        reach=np.exp(rng.normal(0.3, 0.6) if infrared else rng.normal(-0.05, 0.4)),
         falloff=falloff,
     )
 
@@ -123,13 +129,22 @@ def random_look(
         # Blood and melanin hardly absorb it: lips are as pale as skin, and all skin is pale.
         pale = rng.uniform(105, 185)
         power = rng.uniform(0.5, 1)
-        gray = cv2.pow(np.maximum(pixels[..., 0], 1) / np.float32(skin.tone[0]), power) * pale
+        channel = 0 if rng.random() < 0.7 else 1  # green, for cameras that also see some light
+        relative = np.maximum(pixels[..., channel], 1) / np.float32(skin.tone[channel] + 1)
+        gray = cv2.pow(relative, power) * pale
         pixels = cv2.merge([gray.astype(np.float32)] * 3)
         paint[:] = (paint[:, :1] / flesh[0]) ** 0.5 * pale * rng.uniform(0.85, 1.1)
         paint[vertices] *= rng.uniform(0.75, 1.1)
     seam = rng.uniform(0, 0.45) if skin.shut else rng.uniform(0.3, 0.75)
     bumps = _bumps()[rng.integers(len(_bumps()))]
-    return Look(cv2.merge([pixels, bumps]), paint.T.copy(), gloss.astype(np.float32), seam)
+    return Look(
+        cv2.merge([pixels, bumps]),
+        paint.T.copy(),
+        painted=np.clip((SEAM_RING + 0.5 - model.ring) / 3.5, 0, 1),
+        grain=np.float32([0.01, 0.01, 0.02, 0.01, rng.uniform(0.015, 0.06)])[model.parts],
+        gloss=gloss.astype(np.float32),
+        seam=seam,
+    )
 
 
 def _tongue_paint(flesh: Array, coat: Array, rng: np.random.Generator) -> Array:
@@ -138,7 +153,8 @@ def _tongue_paint(flesh: Array, coat: Array, rng: np.random.Generator) -> Array:
     coated = rng.uniform(0, 0.55) * np.clip(up, 0, 1) ** 2 * np.clip(from_tip * 6, 0, 1)
     shade = 1 - rng.uniform(0, 0.2) * np.exp(-((across / 0.12) ** 2)) * np.clip(from_tip * 9, 0, 1)
     shade *= rng.normal(1, 0.02, len(up)) * (1 + 0.15 * np.minimum(up, 0))
-    color = flesh * rng.uniform(0.92, 1.15)
+    color = flesh * rng.uniform(0.85, 1.12)
+    color += rng.uniform(0, 0.4) * (color[0] * np.array([1, 0.8, 0.86]) - color)
     return (color + coated[:, None] * (0.9 * coat - color)) * shade[:, None]
 
 
@@ -156,8 +172,8 @@ def _bumps() -> list[Array]:
 
 def shade(
     model: HeadModel, points: Array, look: Look, light: Light, camera: Camera, background: Array
-) -> Array:
-    """(height, width, 3) uint8: the posed head in front of a background of the camera's size."""
+) -> tuple[Array, Array]:
+    """The posed head in front of a background of the camera's size: uint8 RGB, and its alpha."""
     normals = kernels.vertex_normals(points, model.with_tongue)
     lamp = (light.direction @ camera.axes).astype(np.float32)
     projected = camera.project(points)
@@ -181,7 +197,6 @@ def shade(
     touching = np.clip(1 - gap / 0.25, 0, 1)
     crease = np.clip((SEAM_RING + 1.6 - model.ring) / 1.6, 0, 1) * (model.ring >= 0)
     gain *= 1 - look.seam * crease * touching * np.float32([[0.85], [1], [1]])
-    painted = np.clip((SEAM_RING + 0.5 - model.ring) / 3.5, 0, 1)
     shut, parted = _places(model)
     place = parted + touching * (shut - parted)
     halfway = lamp - camera.axes[2]
@@ -189,11 +204,11 @@ def shade(
     values = np.vstack(
         [
             place,
-            gain * (1 - painted),
-            gain * painted * look.paint,
+            gain * (1 - look.painted),
+            gain * look.painted * look.paint,
             normals @ halfway,
             look.gloss * direct * np.float32(255 * light.lamp.mean()),
-            np.where(model.parts == Part.TONGUE, 0.035, 0.01),
+            look.grain,
         ],
         dtype=np.float32,
     )
@@ -216,7 +231,7 @@ def _draw(
     texture: Array,
     softness: float,
     background: Array,
-) -> Array:
+) -> tuple[Array, Array]:
     height, width = background.shape[:2]
     fine = magnified(projected, _OVERSAMPLING)
     _, nearest, planes = kernels.rasterize(
@@ -240,7 +255,8 @@ def _draw(
     empty = cv2.resize(
         (nearest < 0).astype(np.float32), (width, height), interpolation=cv2.INTER_AREA
     )
-    return cv2.convertScaleAbs(np.maximum(cv2.merge(head) + empty[..., None] * background, 0))
+    pixels = np.maximum(cv2.merge(head) + empty[..., None] * background, 0)
+    return cv2.convertScaleAbs(pixels), cv2.convertScaleAbs(1 - empty, alpha=255)
 
 
 def _openness(model: HeadModel, points: Array, reach: float) -> tuple[Array, Array]:

@@ -47,12 +47,15 @@ class Expression:
     purse : float
         The share by which the lips are drawn toward their middle.
     tongue : Tongue
+    thinning : float
+        The share of their thickness that the lips lose by being stretched.
     """
 
     units: dict[str, float] = field(default_factory=dict)
     gap: Gap | None = None
     purse: float = 0.0
     tongue: Tongue = field(default_factory=Tongue)
+    thinning: float = 0.0
 
 
 def random_build(model: HeadModel, rng: np.random.Generator, fullness: Array) -> Array:
@@ -72,6 +75,8 @@ def posed(model: HeadModel, build: Array, expression: Expression) -> Array:
     for unit, strength in expression.units.items():
         for name in (unit,) if unit in model.expressions else (f"{unit}_L", f"{unit}_R"):
             points += np.float32(strength) * model.expressions[name]
+    if expression.thinning:
+        _thicken(model, points, -expression.thinning)
     if expression.purse:
         near, weights = model.pull
         x = points[model.rings[SEAM_RING], 0]
@@ -113,6 +118,8 @@ def _part_lips(model: HeadModel, points: Array, gap: Gap | None) -> None:
     now = upper[:, 0] - lower[:, 0]
     if gap is None:
         wanted = np.maximum(now, -_PRESS)
+    elif gap.height == 0:
+        wanted = np.full_like(now, -2 * _PRESS)
     else:
         across = 2 * ((x - x.min()) / np.ptp(x) - 0.5 - gap.center) / gap.width
         wanted = (gap.height + _PRESS) * np.maximum(1 - across**2, 0) ** gap.point - _PRESS
@@ -128,24 +135,30 @@ def _reshape_lips(
     """Thicken or thin each lip, and vary the Cupid's bow and how far each lip stands out."""
     near, weights = model.pull
     follow, upper = weights.sum(axis=1), model.side[near] > 0
-    x, y = model.flat[near].T
-    across = x / model.flat_border[0, 0]
-    from_seam = y - model.flat_seam(x)
+    across = model.flat[near, 0] / model.flat_border[0, 0]
     bow = np.exp(-((across / 0.14) ** 2)) * rng.normal(-0.04, 0.07)
     wings = rng.normal(0, 0.13, 2)[:, None] * np.minimum(across**2, 1) * 2
     growth = np.where(upper, fullness[0] - 1 + bow + wings[0], fullness[1] - 1 + wings[1])
-    growth = np.clip(growth, -0.55, 0.6) * np.sqrt(np.maximum(follow, 0))
-    points[near, 1] += growth * np.tanh(from_seam) * np.clip(1.4 - across**2, 0, 1)
+    _thicken(model, points, np.clip(growth, -0.55, 0.6))
     forward = np.where(upper, *(0.3 * (fullness - 1) + rng.normal(0, 0.07, 2)))
     outside = np.clip(model.ring[near] / SEAM_RING, 0, 1) ** 2
     points[near, 2] += np.maximum(forward, -0.12) * follow * outside * np.maximum(1 - across**2, 0)
 
 
+def _thicken(model: HeadModel, points: Array, growth: Array | float) -> None:
+    """Move the vertices near the lips away from the seam, by a share of their distance from it."""
+    near, weights = model.pull
+    x, y = model.flat[near].T
+    fading = np.clip(1.4 - (x / model.flat_border[0, 0]) ** 2, 0, 1)
+    fading *= np.sqrt(np.maximum(weights.sum(axis=1), 0))
+    points[near, 1] += growth * fading * np.tanh(y - model.flat_seam(x))
+
+
 def _set_teeth(model: HeadModel, points: Array, rng: np.random.Generator) -> None:
     """Shift each row of teeth with its gums, and each tooth by itself."""
     rows = (model.parts == Part.GUMS) | (model.parts == Part.TEETH)
-    points[rows & ~model.on_jaw] += (0, rng.normal(-0.05, 0.11), -0.12)
-    points[rows & model.on_jaw] += (0, rng.normal(0.08, 0.1), rng.uniform(-0.25, -0.1))
+    points[rows & ~model.on_jaw] += (0, rng.normal(0, 0.15), -0.12)
+    points[rows & model.on_jaw] += (0, rng.normal(0.04, 0.13), rng.uniform(-0.25, -0.1))
     vertices, tooth = model.teeth
     count = tooth.max() + 1
     sums = np.stack([np.bincount(tooth, axis) for axis in points[vertices].T], axis=1)
