@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lipcore import errors, files
 from lipcore.batch.stamps import Stamp
-from lipcore.batch.work import Job, Progress, Result, Work
+from lipcore.batch.work import Job, Progress, Result, Work, partial_path
 
 
 class Attempt(NamedTuple):
@@ -20,13 +20,17 @@ class Attempt(NamedTuple):
 
 
 def draft(work: Work, job: Job, progress: Progress, tag: str = "") -> tuple[Result, files.Drafts]:
-    """Do a job without publishing it. What it wrote for a damaged video is kept."""
+    """Do a job without publishing it. The outputs for a damaged video get their partial names."""
     with files.drafting(tag) as drafts:
         try:
-            return work(job.source, job.outputs, progress), drafts
+            result = work(job.source, job.outputs, progress)
         except errors.BrokenVideoError as error:
             found = error.partial.share_found if error.partial else float("nan")
-            return Result(found, damage=errors.one_line(error)), drafts
+            result = Result(found, damage=errors.one_line(error))
+    if result.damage:
+        whole = set(map(files.absolute, job.outputs.values()))
+        drafts = {partial_path(path) if path in whole else path: drafts[path] for path in drafts}
+    return result, drafts
 
 
 def attempt(work: Work, job: Job, tag: str) -> Attempt:
