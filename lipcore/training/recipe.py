@@ -20,6 +20,7 @@ from lipcore.training.data import sources
 from lipcore.training.data import steps as banks
 from lipcore.training.dbn import steps as dbn
 from lipcore.training.networks import steps as networks
+from lipcore.training.synthetic.heads import steps as heads
 from lipcore.training.workshop import Workshop
 
 STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
@@ -27,6 +28,8 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "scenes": banks.cut_scenes,
     "things": banks.draw_things,
     "draw": banks.draw_mouths,
+    "heads": heads.render_mouths,
+    "head-faces": heads.render_faces,
     "draft": networks.draft_lips,
     "teacher": networks.draft_parts,
     "cascade": color.train_cascade,

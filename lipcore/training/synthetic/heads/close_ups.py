@@ -77,8 +77,8 @@ def mouths(
         Several in a row share a skin.
     """
     model = ict.load(root)
-    skins = people.random_skins(model, root, rng, held_out=held_out)
-    return islice(render(model, skins, people.backgrounds(root, held_out=held_out), rng), count)
+    photos = people.Photos(root, held_out)
+    return islice(render(model, photos.random_skins(model, rng), photos.backgrounds, rng), count)
 
 
 def render(

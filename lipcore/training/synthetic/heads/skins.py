@@ -1,6 +1,6 @@
 """Unroll a photo's face into a skin for the head, with its lips exactly on the head's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -73,12 +73,8 @@ def to_pixels(flat: Array) -> Array:
     return (flat * (DENSITY, -DENSITY) + _ORIGIN).astype(np.float32)
 
 
-def portraits(root: Path, *, held_out: bool, sets: Sequence[str] = tuple(SETS)) -> list[Portrait]:
-    """The faces fit to be skins, of the people held out of training or of the others."""
-    return [face for dataset in sets for face in _portraits(root, dataset, held_out=held_out)]
-
-
-def _portraits(root: Path, dataset: str, *, held_out: bool) -> Iterator[Portrait]:
+def portraits(root: Path, dataset: str, *, held_out: bool) -> Iterator[Portrait]:
+    """The large, nearly frontal faces of one of ``SETS`` whose lips are surely labelled."""
     with np.load(teachers.labels_file(root, dataset)) as file:
         names, meshes, all_arcs = file["name"], file["mesh"], file["arcs"]
     photos = {photo.name: photo for photo in datasets.photos(root, dataset)}

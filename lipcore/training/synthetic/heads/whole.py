@@ -1,6 +1,6 @@
 """Whole rendered heads, still and moving, for the face detector and for benchmarks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -32,6 +32,7 @@ _EYE_LANDMARKS = np.arange(36, 48).reshape(2, 6)
 _NOSE_LANDMARK = 30
 _BROW_LANDMARKS, _FOREHEAD_HEIGHT = [19, 24], (0, 3, -0.8)
 _PER_SKIN = 4
+_SIDE = 160
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,16 @@ def sitters(
 
     The resting mouth is about 0.15 of the shorter side.
     """
-    model = ict.load(root)
-    backgrounds = people.backgrounds(root, held_out=held_out)
-    for skin in people.random_skins(model, root, rng, held_out=held_out):
-        yield random_sitter(model, skin, people.random_background(backgrounds, size, rng), rng)
+    return _sitters(people.Photos(root, held_out), size, rng)
+
+
+def _sitters(
+    photos: people.Photos, size: tuple[int, int], rng: np.random.Generator
+) -> Iterator[Sitter]:
+    model = ict.load(photos.root)
+    for skin in photos.random_skins(model, rng):
+        background = people.random_background(photos.backgrounds, size, rng)
+        yield random_sitter(model, skin, background, rng)
 
 
 def random_sitter(
@@ -125,7 +132,7 @@ def random_sitter(
 
 
 def faces(
-    root: Path, count: int, rng: np.random.Generator, held_out: bool = False, *, side: int = 160
+    root: Path, count: int, rng: np.random.Generator, held_out: bool = False, *, side: int = _SIDE
 ) -> Iterator[RenderedFace]:
     """Render upright heads of every expression, to 100 degrees of yaw and 40 of pitch.
 
@@ -145,21 +152,18 @@ def faces(
     RenderedFace
         Four in a row show one person.
     """
-    everyone = sitters(root, rng, size=(side, side), held_out=held_out)
-    backgrounds = people.backgrounds(root, held_out=held_out)
-    return islice(stills(everyone, backgrounds, rng), count)
+    return islice(stills(people.Photos(root, held_out), rng, side), count)
 
 
 def stills(
-    everyone: Iterable[Sitter], backgrounds: list[Array], rng: np.random.Generator
+    photos: people.Photos, rng: np.random.Generator, side: int = _SIDE
 ) -> Iterator[RenderedFace]:
     """A few pictures of each person, with a new pose, expression, light and background in each."""
-    for sitter in everyone:
-        height, width = sitter.background.shape[:2]
+    for sitter in _sitters(photos, (side, side), rng):
         for _ in range(_PER_SKIN):
             pose = (rng.uniform(-100, 100), np.clip(rng.normal(0, 17), -40, 40), 0)
             kind = None if rng.random() < 0.6 else str(rng.choice(["shut", "speech", "smile"]))
-            background = people.random_background(backgrounds, (width, height), rng)
+            background = people.random_background(photos.backgrounds, (side, side), rng)
             moved = replace(sitter, light=shading.random_light(rng), background=background)
             rendered = moved.render(pose, expressions.random_expression(rng, kind))
             if np.isfinite(rendered.lips).all():
