@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lipcore.kernels import Picture
-from lipcore.models import face_layout as layout
+from lipcore.locate.pyramid import Box, Part
 from lipcore.models import finder
+from lipcore.models import first_layout as layout
 from lipcore.results.face import Face
 from lipcore.windows import Window, face_window
 
@@ -83,14 +84,13 @@ def levels(picture: Picture) -> list[float]:
     ]
 
 
-def proposals(picture: Picture, level: float, kind: int) -> Iterator[Window]:
+def proposals(
+    picture: Picture, level: float, kind: int, box: Box | None = None
+) -> Iterator[Window]:
     """Likely faces or mouths at one level, the likeliest first, none on top of another."""
-    step = math.sqrt(picture.width * picture.height) / level
-    columns, rows = (
-        min(math.ceil(side / step / layout.CELL), 512) * layout.CELL
-        for side in (picture.width, picture.height)
-    )
-    middle = complex(picture.width - 1, picture.height - 1) / 2
+    part = Part(level, box)
+    step, (middle, *sides) = part.step(picture), part.extent(picture)
+    columns, rows = (math.ceil(side / layout.CELL) * layout.CELL for side in sides)
     warp = Window(middle, step * columns).warp(columns, rows, 1)
     output = finder.load().proposals.run(picture, warp, columns, rows)
     cells = output.reshape(-1, 2, layout.PROPOSAL)[:, kind]
@@ -103,7 +103,7 @@ def proposals(picture: Picture, level: float, kind: int) -> Iterator[Window]:
         row, column = divmod(cell, output.shape[1])
         center = origin + complex(column + values[1], row + values[2]) * layout.CELL * step
         window = Window(center, layout.TYPICAL_SIZE * step * _exp(values[3], values[4]))
-        if not any(window.overlaps(other) for other in kept):
+        if part.holds(center, step * layout.CELL / 2) and not any(map(window.overlaps, kept)):
             kept.append(window)
             yield window
             if len(kept) == _MOST_PROPOSALS:

@@ -8,7 +8,6 @@ from lipcore.methods.network_follower import NetworkFinder
 from lipcore.models import networks
 from lipcore.models.networks import Networks
 from lipcore.observe import network, search
-from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.settings import NetworkSettings
 from lipcore.windows import Window
@@ -25,7 +24,7 @@ def find(
             seen.shut > 0,
             (picture.height, picture.width),
             seen.confidence,
-            Face.from_values(face.values()) if face else None,
+            face.result() if face else None,
         )
 
 

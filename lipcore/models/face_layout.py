@@ -1,15 +1,31 @@
-"""What the two face networks take and give. Their recipes and their callers both read it here."""
+"""What the detector's three networks take and give. Their recipes and callers both read it here."""
 
-# The proposal network. For each cell it gives a face's and then a mouth's PROPOSAL values:
-# a logit, the way to the center in CELLs, and the window's axis as log(axis / TYPICAL_SIZE).
+# A window, as the proposal network and the mouth network give it: a logit, the way to its center,
+# the logarithm of its size, and a vector along its axis that is shorter when the roll is in doubt.
+WINDOW_OUTPUTS = 6
+LOGIT, WAY, LOG_SIZE, DIRECTION = 0, slice(1, 3), 3, slice(4, 6)
+
+# The proposal network gives each cell a face's window and then a mouth's. The way is in CELLs,
+# and the size in TYPICAL_SIZEs.
 CELL = 8
-PROPOSAL = 5
+FACE, MOUTH = 0, 1
 TYPICAL_SIZE = 32
-SMALLEST, LARGEST = 14, 66
+SMALLEST, LARGEST = 12, 66
 """The sizes that it knows, in pixels."""
 
-# The face network. It gives a logit, the logarithms of the box's width and height, and then
-# x, y of the box's center, the eyes, the nose tip and the mouth corners, all in window axes.
-FACE_SIDE = 40
+# The mouth network looks at a proposed mouth, at any roll. Its window is in the axes of that one.
+MOUTH_SIDE = 40
+MOUTH_SPAN = 1.9
+
+# The face network looks at a proposed face that is about upright.
+FACE_SIDE = 48
 FACE_SPAN = 1.3
-FACE_OUTPUTS = 15
+BARE = 1
+"""After the face's LOGIT: the logit that it wears no mask."""
+LOG_BOX = slice(2, 4)
+"""The logarithms of the box's width and height, in window axes."""
+POSE = slice(4, 7)
+"""Yaw, pitch, and roll from the window's, in radians."""
+PLACES = slice(7, 19)
+"""x, y in window axes: the box's center, the eyes, the nose tip and the mouth axis's ends."""
+FACE_OUTPUTS = PLACES.stop

@@ -8,7 +8,7 @@ from lipcore import models
 from lipcore.files import Arrays
 from lipcore.kernels import Network
 from lipcore.media import pictures
-from lipcore.models import face_layout as layout
+from lipcore.models import first_layout as layout
 from lipcore.models.networks import network
 
 

@@ -5,8 +5,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from lipcore.kernels import Picture
-from lipcore.locate import detector
+from lipcore.locate import detector, pyramid
 from lipcore.locate.detector import SeenFace
+from lipcore.locate.pyramid import Part
 from lipcore.models.networks import Networks
 from lipcore.observe import network
 from lipcore.observe.network import Observation
@@ -43,7 +44,7 @@ def on_face(
 def faces(
     networks: Networks,
     picture: Picture,
-    levels: Iterable[float],
+    parts: Iterable[Part],
     threshold: float,
     hints: Iterable[Window] = (),
     known: Sequence[Window] = (),
@@ -51,7 +52,7 @@ def faces(
     """Faces with lips, but not at ``known``: at the hints, then level by level, the largest
     first."""
     taken = list(known)
-    proposed = (detector.proposals(picture, at, detector.FACE) for at in levels)
+    proposed = (detector.proposals(picture, at, detector.FACE, box) for at, box in parts)
     for windows in chain([hints], proposed):
         found = []
         for window in windows:
@@ -67,6 +68,23 @@ def faces(
                 networks, picture, face, threshold + max(0, 7 - 1.5 * face.logit)
             ):
                 yield sighting
+
+
+def scan(
+    networks: Networks,
+    picture: Picture,
+    parts: Iterable[Part],
+    threshold: float,
+    known: Sequence[Window] = (),
+    hints: Iterable[Window] = (),
+) -> Iterator[Sighting]:
+    """Lips on the faces at the ``hints`` and then in the parts, but not on the ``known`` faces."""
+    parts = list(parts)
+    found = list(faces(networks, picture, parts, threshold, hints, known))
+    yield from found
+    wants_close_up = Part(pyramid.CLOSE_UP_LEVEL) in parts and not (found or known)
+    if wants_close_up and (alone := close_up(networks, picture, threshold)):
+        yield alone
 
 
 def close_up(networks: Networks, picture: Picture, threshold: float) -> Sighting | None:
@@ -121,7 +139,7 @@ def everywhere(
     sighting = None
     if hint is None:
         for sighting in faces(
-            networks, picture, detector.levels(picture)[:levels], threshold, hints, known
+            networks, picture, map(Part, detector.levels(picture)[:levels]), threshold, hints, known
         ):
             yield sighting
     if not (sighting or known) and (hint or levels != 0):

@@ -19,6 +19,7 @@ from lipcore.training.color import steps as color
 from lipcore.training.data import sources
 from lipcore.training.data import steps as banks
 from lipcore.training.dbn import steps as dbn
+from lipcore.training.networks import finder_steps
 from lipcore.training.networks import steps as networks
 from lipcore.training.synthetic.heads import steps as heads
 from lipcore.training.workshop import Workshop
@@ -26,6 +27,10 @@ from lipcore.training.workshop import Workshop
 STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "banks": banks.cut,
     "scenes": banks.cut_scenes,
+    "proposals": finder_steps.train_proposals,
+    "mouth-check": finder_steps.train_mouth_check,
+    "face-check": finder_steps.train_face_check,
+    "finder": finder_steps.ship,
     "things": banks.draw_things,
     "draw": banks.draw_mouths,
     "heads": heads.render_mouths,

@@ -1,0 +1,55 @@
+"""The recipe's steps for the detector, in their order. They follow the step ``scenes``."""
+
+import numpy as np
+
+from lipcore import models
+from lipcore.training.data.banks import Bank
+from lipcore.training.networks import detector
+from lipcore.training.networks.convnet import ConvNet
+from lipcore.training.workshop import Workshop
+
+
+def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
+    """The proposal network."""
+    most = {"fairface": 6000, "photos": 4500, "turned": 4500, "close": 6000, "elsewhere": 10_000}
+    network = detector.train_proposals(_scenes(shop, most, rng), shop.scaled(26_000), rng)
+    shop.keep("proposals", network.state())
+
+
+def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
+    """The mouth network, against the proposal network's mistakes."""
+    most = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
+    bank, steps = _scenes(shop, most, rng), shop.scaled(14_000)
+    shop.keep("mouth-check", detector.train_mouths(bank, _proposals(shop), steps, rng).state())
+
+
+def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
+    """The face network, likewise."""
+    most = {"fairface": 11_000, "photos": 5000, "turned": 6000, "close": 500, "elsewhere": 9000}
+    bank, steps = _scenes(shop, most, rng), shop.scaled(30_000)
+    shop.keep("face-check", detector.train_faces(bank, None, _proposals(shop), steps, rng).state())
+
+
+def ship(shop: Workshop, rng: np.random.Generator) -> None:
+    """Write finder.npz."""
+    arrays = models.joined(
+        proposals=_proposals(shop).arrays(),
+        mouth=ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check")).arrays(),
+        face=ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check")).arrays(),
+    )
+    shop.ship("finder", arrays, ["proposals", "mouth-check", "face-check", "finder"])
+
+
+def _proposals(shop: Workshop) -> ConvNet:
+    return ConvNet.from_state(detector.PROPOSAL_LAYERS, shop.kept("proposals"))
+
+
+def _scenes(shop: Workshop, most: dict[str, int], rng: np.random.Generator) -> Bank:
+    """At ``most`` so many training rows of each group, in memory: under 2 GB in all."""
+    bank = shop.bank("scenes")
+    usable = ~bank.table["held_out"] & (bank.table["weight"] > 0)
+    rows = [
+        rng.permutation(np.flatnonzero(usable & (bank.table["group"] == group)))[:count]
+        for group, count in most.items()
+    ]
+    return bank.part(np.sort(np.concatenate(rows)))
