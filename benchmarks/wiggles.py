@@ -87,9 +87,7 @@ def true_size(movement: Movement, contours: ComplexPoints) -> float:
     return 50 * float(movement.measure(contours + nudge) - movement.measure(contours - nudge))
 
 
-def response(
-    values: NDArray[np.floating], times: NDArray[np.floating], hertz: float
-) -> complex:
+def response(values: NDArray[np.floating], times: NDArray[np.floating], hertz: float) -> complex:
     """The amplitude and phase of ``values`` against a sine."""
     phases = 2 * np.pi * hertz * times
     basis = np.c_[np.sin(phases), np.cos(phases), np.ones_like(times), times]

@@ -1,5 +1,5 @@
-/* One layer of a convolutional network, in 16-bit integers: x86 multiplies twice as many at once.
- */
+/* One layer of a convolutional network, on bytes: processors multiply four times as many at once.
+ * Each map is scaled to its own range as it is made, so a model needs no calibration. */
 #ifndef LC_CONVOLVE_H
 #define LC_CONVOLVE_H
 
@@ -8,44 +8,64 @@
 
 /* Output channels come in groups of this many. */
 #define LC_GROUP 16
-/* The largest magnitude in a map. */
-#define LC_LEVELS 8191
+/* A step multiplies this many adjacent bytes of a map. A window has as many channels: RGB and 0. */
+#define LC_STEP 4
+/* The steps in a stretch, which is summed in 16 bits where there is no dot product. */
+#define LC_STRETCH 4
+/* A stretch has two halves: the first two weights of each step, and the last two. The positive
+ * weights of a half sum to at most this, and so do the negative ones: 255 times it fits 16 bits. */
+#define LC_HALF_LIMIT 128
 
-/* Rows of pixels with interleaved channels, inside a one-pixel border of zeros and followed by one
- * more value. `data` points at pixel (0, 0); rows are (width + 2) * channels values apart. */
+/* The least and the largest of some values and 0. */
 typedef struct {
-    int16_t *data;
+    float low, high;
+} lc_range;
+
+/* Rows of pixels with interleaved channels, in one or both of two forms. */
+typedef struct {
     int width, height, channels;
-    float unit; /* what a 1 stands for */
+    float *values; /* with no border */
+    uint8_t
+        *levels; /* inside a one-pixel border, from its corner. A value is unit * (level - zero) */
+    float unit;
+    int zero;
 } lc_map;
 
-/* A kernel's row has columns * inputs weights, filled up with a zero to whole pairs. The magnitudes
- * of one output's weights sum to less than 2^31 / LC_LEVELS, so that no sum overflows. */
+/* A kernel's row has columns * inputs / LC_STEP steps, cut into stretches from its start. */
 typedef struct {
-    const int16_t *weights;    /* (outputs / LC_GROUP, rows, pairs, LC_GROUP, 2) */
+    const int8_t *weights;     /* (outputs / LC_GROUP, rows, steps, LC_GROUP, LC_STEP) */
+    const int32_t *totals;     /* (outputs): the sum of each one's weights */
     const float *units, *bias; /* (outputs) */
-    int rows, columns, stride_y, stride_x;
+    int outputs, rows, columns, stride_y, stride_x;
     int pad_y, pad_x; /* 0 or 1 */
     int rectify;      /* whether negative results become 0 */
 } lc_layer;
 
-/* out = rectify(bias + weights * in + skip), as (height, width, channels) of `shape` with no
- * border. The caller makes the sizes agree. `skip` is NULL, or has those channels and either that
- * size or half of it, rounded up (each pixel then repeats). */
-typedef void lc_convolve_fn(const lc_layer *layer, const lc_map *in, const lc_map *skip,
-                            const lc_map *shape, float *out);
+/* out's values = rectify(bias + weights * in's levels + skip's values). Returns their range.
+ * The caller makes the sizes agree. `skip` is NULL, or has out's channels and either its size or
+ * half of it, rounded up (each pixel then repeats). */
+typedef lc_range lc_convolve_fn(const lc_layer *layer, const lc_map *in, const lc_map *skip,
+                                const lc_map *out);
 
-/* Round such floats into `map`, border included, and set its unit: NaN unless all are finite. */
-typedef void lc_quantize_fn(const float *values, lc_map *map);
+/* Round a map's values, which lie in a finite `range`, into its levels, border included. */
+typedef void lc_quantize_fn(lc_map *map, lc_range range);
+
+/* Round a window from lc_sample_planes into a map's levels, standardized or as it is. */
+typedef void lc_quantize_window_fn(lc_map *map, const float *planes, int standardize);
 
 static inline ptrdiff_t lc_row_stride(const lc_map *map)
 {
     return ((ptrdiff_t)map->width + 2) * map->channels;
 }
 
-static inline int16_t *lc_pixel(const lc_map *map, int x, int y)
+static inline size_t lc_level_count(const lc_map *map)
 {
-    return map->data + y * lc_row_stride(map) + (ptrdiff_t)x * map->channels;
+    return (size_t)lc_row_stride(map) * ((size_t)map->height + 2);
+}
+
+static inline uint8_t *lc_pixel(const lc_map *map, int x, int y)
+{
+    return map->levels + (y + 1) * lc_row_stride(map) + (ptrdiff_t)(x + 1) * map->channels;
 }
 
 #endif

@@ -18,8 +18,10 @@
     X(level_set, isa)                                                                              \
     X(normalize, isa)                                                                              \
     X(quantize, isa)                                                                               \
+    X(quantize_window, isa)                                                                        \
     X(resample, isa)                                                                               \
     X(sample, isa)                                                                                 \
+    X(sample_planes, isa)                                                                          \
     X(scan, isa)                                                                                   \
     X(standardize, isa)                                                                            \
     X(switching, isa)

@@ -10,14 +10,22 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define LC_INLINE static inline __attribute__((always_inline))
+#define LC_APART static __attribute__((noinline))
 #define LC_UNROLL _Pragma("GCC unroll 16")
-#define LC_KEEP_LOOP                                                                               \
-    _Pragma("GCC unroll 1") /* a short loop, once unrolled, no longer vectorizes                   \
-                             */
+#define LC_KEEP_LOOP _Pragma("GCC unroll 1")
+/* A pointer that the compiler must keep in a scalar register: gathers are slower than loads. */
+#define LC_SCALAR(pointer)                                                                         \
+    __extension__({                                                                                \
+        __typeof__(pointer) kept = (pointer);                                                      \
+        __asm__("" : "+r"(kept));                                                                  \
+        kept;                                                                                      \
+    })
 #define LC_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define LC_PREFETCH(address) ((void)(address))
 #define LC_INLINE static __forceinline
+#define LC_APART static __declspec(noinline)
+#define LC_SCALAR(pointer) (pointer)
 #define LC_UNROLL
 #define LC_KEEP_LOOP
 #endif

@@ -1,12 +1,16 @@
 cc = meson.get_compiler('c')
 
-# Each of these is compiled once for every instruction set.
-hot_sources = files(
+# These are compiled once for every instruction set, and may fuse a product with a sum.
+fusing_sources = files(
   'cascade.c',
-  'convolve.c',
   'gmm.c',
   'level_set.c',
   'resample.c',
+)
+
+# So are these, but they fuse nothing, so that every instruction set rounds alike.
+hot_sources = files(
+  'convolve.c',
   'sample.c',
   'switching.c',
 )
@@ -16,43 +20,69 @@ plain_sources = files(
   'arcs.c',
   'dispatch.c',
   'fill.c',
+  'lip_reader.c',
+  'network.c',
+  'processor.c',
   'raster.c',
   'ribbon.c',
+  'window.c',
 )
 
-common_args = cc.get_supported_arguments(
-  '-Wall',
-  '-Wextra',
-  '-ffp-contract=fast',
-  '-fno-loop-unroll-and-jam', # GCC leaves the loops that it jams scalar
-  '-fno-math-errno',
-  '-fno-trapping-math',
-)
-
-instruction_sets = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64' and cc.get_argument_syntax() == 'gcc'
-  instruction_sets += {
+# clang-cl takes GCC's options behind a prefix.
+prefix = cc.get_id() == 'clang-cl' ? '/clang:' : ''
+wanted_args = {
+  'common': [
+    '-fno-loop-unroll-and-jam', # GCC leaves the loops that it jams scalar
+    '-fno-math-errno',
+    '-fno-trapping-math',
+  ],
+  'fusing': ['-ffp-contract=fast'],
+  'exact': ['-ffp-contract=off'],
+  'baseline': [],
+}
+instruction_sets = {
+  'x86_64': {
     'avx2': ['-mavx2', '-mfma'],
+    'avxvnni': ['-mavx2', '-mfma', '-mavxvnni'],
     'avx512': ['-mavx512f', '-mavx512vl', '-mavx512bw', '-mavx512dq', '-mavx512vnni', '-mfma'],
-  }
-  common_args += '-DLC_X86_VARIANTS'
-endif
+  },
+  'aarch64': {'dotprod': ['-march=armv8.2-a+dotprod']},
+}.get(host_machine.cpu_family(), {})
+
+args = {}
+built = ['baseline']
+foreach name, wanted : wanted_args + instruction_sets
+  supported = []
+  foreach flag : wanted
+    supported += cc.get_supported_arguments(prefix + flag)
+  endforeach
+  args += {name: supported}
+  if name in instruction_sets and supported.length() == wanted.length()
+    built += name
+  endif
+endforeach
 
 variants = []
-foreach name, flags : instruction_sets
-  variants += static_library(
-    'kernels_' + name,
-    hot_sources,
-    c_args: common_args + flags + ['-DLC_ISA=' + name],
-    gnu_symbol_visibility: 'hidden',
-  )
+built_args = []
+foreach name : built
+  built_args += '-DLC_BUILT_' + name
+  foreach kind, sources : {'fusing': fusing_sources, 'exact': hot_sources}
+    variants += static_library(
+      f'kernels_@name@_@kind@',
+      sources,
+      c_args: args['common'] + args[kind] + args[name] + ['-DLC_ISA=' + name],
+      gnu_symbol_visibility: 'hidden',
+      override_options: ['warning_level=2'],
+    )
+  endforeach
 endforeach
 
 csrc = declare_dependency(
   link_with: static_library(
     'kernels',
     plain_sources,
-    c_args: common_args,
+    c_args: args['common'] + args['exact'] + built_args,
+    override_options: ['warning_level=2'],
     link_whole: variants,
     gnu_symbol_visibility: 'hidden',
   ),

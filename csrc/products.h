@@ -1,4 +1,8 @@
-/* The one instruction that compilers do not find by themselves: products of 16-bit pairs. */
+/* The instructions that compilers do not find by themselves, and the only intrinsics in lipcore.
+ *
+ * Products of bytes are gathered in an `lc_partial`, of 32 bits a lane where the processor has a
+ * dot product and of twice 16 bits elsewhere. convolve.h bounds the weights so that neither
+ * overflows, so every instruction set gives the same sums. */
 #ifndef LC_PRODUCTS_H
 #define LC_PRODUCTS_H
 
@@ -10,7 +14,7 @@
 #if LC_LANES == 1
 typedef int32_t lc_sums;
 #else
-typedef int32_t lc_sums __attribute__((vector_size(4 * LC_LANES)));
+typedef int32_t lc_sums __attribute__((vector_size(4 * LC_LANES), aligned(4), may_alias));
 #if defined(__SSE2__)
 #include <immintrin.h>
 #elif defined(__ARM_NEON)
@@ -18,32 +22,95 @@ typedef int32_t lc_sums __attribute__((vector_size(4 * LC_LANES)));
 #endif
 #endif
 
-/* Lane i gains weights[2i] * pair[0] + weights[2i + 1] * pair[1]. */
-LC_INLINE lc_sums lc_add_products(lc_sums sums, const int16_t *weights, const int16_t *pair)
-{
-#if LC_LANES > 1 && defined(__SSE2__)
-    int32_t both;
-    memcpy(&both, pair, sizeof both);
-#if LC_LANES == 16
-    return (lc_sums)_mm512_dpwssd_epi32((__m512i)sums, _mm512_loadu_si512(weights),
-                                        _mm512_set1_epi32(both));
-#elif LC_LANES == 8
-    return sums + (lc_sums)_mm256_madd_epi16(_mm256_loadu_si256((const __m256i *)weights),
-                                             _mm256_set1_epi32(both));
+#if LC_LANES == 1 || defined(__AVX512VNNI__) || defined(__AVXVNNI__) ||                            \
+    defined(__ARM_FEATURE_DOTPROD)
+#define LC_DOT_PRODUCT 1
+typedef lc_sums lc_partial;
 #else
-    return sums +
-           (lc_sums)_mm_madd_epi16(_mm_loadu_si128((const __m128i *)weights), _mm_set1_epi32(both));
+#define LC_DOT_PRODUCT 0
+typedef int16_t lc_partial __attribute__((vector_size(4 * LC_LANES)));
 #endif
-#elif LC_LANES > 1 && defined(__ARM_NEON)
-    const int16x4x2_t apart = vld2_s16(weights);
-    return vmlal_n_s16(vmlal_n_s16(sums, apart.val[0], pair[0]), apart.val[1], pair[1]);
+
+/* What is taken from a map's levels before they are stored: Arm multiplies only signed bytes by
+ * signed ones, and x86 only unsigned ones. */
+#if LC_LANES > 1 && defined(__ARM_FEATURE_DOTPROD)
+#define LC_STORED_OFFSET 128
 #else
-    int32_t lanes[LC_LANES];
-    memcpy(lanes, &sums, sizeof lanes);
-    for (int i = 0; i < LC_LANES; i++)
-        lanes[i] += weights[2 * i] * pair[0] + weights[2 * i + 1] * pair[1];
-    memcpy(&sums, lanes, sizeof lanes);
+#define LC_STORED_OFFSET 0
+#endif
+
+/* Lane i gains the dot product of weights[4i .. 4i + 3] with the four stored levels. */
+LC_INLINE lc_partial lc_add_products(lc_partial sums, const int8_t *weights, const uint8_t *levels)
+{
+    int32_t four;
+    memcpy(&four, levels, sizeof four);
+#if LC_LANES == 1
+    for (int i = 0; i < 4; i++)
+        sums += weights[i] * levels[i];
     return sums;
+#elif defined(__AVX512VNNI__)
+    return (lc_partial)_mm512_dpbusd_epi32((__m512i)sums, _mm512_set1_epi32(four),
+                                           _mm512_loadu_si512(weights));
+#elif defined(__AVXVNNI__)
+    return (lc_partial)_mm256_dpbusd_avx_epi32((__m256i)sums, _mm256_set1_epi32(four),
+                                               _mm256_loadu_si256((const __m256i *)weights));
+#elif defined(__AVX2__)
+    return sums + (lc_partial)_mm256_maddubs_epi16(_mm256_set1_epi32(four),
+                                                   _mm256_loadu_si256((const __m256i *)weights));
+#elif defined(__ARM_FEATURE_DOTPROD)
+    return (lc_partial)vdotq_s32((int32x4_t)sums, vld1q_s8(weights),
+                                 vreinterpretq_s8_s32(vdupq_n_s32(four)));
+#else
+    typedef uint16_t pairs __attribute__((vector_size(4 * LC_LANES)));
+    const pairs level = (pairs)((lc_sums){0} + four);
+    const lc_partial weight = (lc_partial) * (const lc_sums *)weights;
+    return sums + ((lc_partial)((pairs)weight << 8) >> 8) * (lc_partial)(level & 255) +
+           (weight >> 8) * (lc_partial)(level >> 8);
+#endif
+}
+
+/* A partial sum in 32 bits a lane. */
+LC_INLINE lc_sums lc_widened(lc_partial sums)
+{
+#if LC_DOT_PRODUCT
+    return sums;
+#elif defined(__AVX2__)
+    return (lc_sums)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
+#elif defined(__SSE2__)
+    return (lc_sums)_mm_madd_epi16((__m128i)sums, _mm_set1_epi16(1));
+#elif defined(__ARM_NEON)
+    return (lc_sums)vpaddlq_s16((int16x8_t)sums);
+#else
+    lc_sums wide;
+    for (int i = 0; i < LC_LANES; i++)
+        wide[i] = sums[2 * i] + sums[2 * i + 1];
+    return wide;
+#endif
+}
+
+LC_INLINE lc_vector lc_floats(lc_sums sums)
+{
+#if LC_LANES == 1
+    return (float)sums;
+#else
+    return __builtin_convertvector(sums, lc_vector);
+#endif
+}
+
+LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
+{
+#if LC_LANES == 1
+    return a > b ? a : b;
+#elif LC_LANES == 16
+    return _mm512_max_ps(a, b);
+#elif LC_LANES == 8
+    return _mm256_max_ps(a, b);
+#elif defined(__SSE2__)
+    return _mm_max_ps(a, b);
+#elif defined(__ARM_NEON)
+    return vmaxq_f32(a, b);
+#else
+    return (lc_vector)(((a > b) & (lc_sums)a) | (~(a > b) & (lc_sums)b));
 #endif
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define RIGHT (LC_POINTS / 2)
-#define LEAN 0.3f
+#define LEAN 0.3f /* the outer contour's share in the one that gives the inner normals */
 
 /* Where the x of an arc's point lies in the lips. */
 static int index_of(int arc, int point)
@@ -12,30 +12,36 @@ static int index_of(int arc, int point)
     return 2 * (contour * LC_POINTS + (arc < 2 ? point : (LC_POINTS - point) % LC_POINTS));
 }
 
-void lc_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS])
+void lc_normals(const float contour[2 * LC_POINTS], float normals[2 * LC_POINTS])
 {
-    for (int contour = 0; contour < 2; contour++, normals += 2 * LC_POINTS) {
-        float loop[LC_POINTS][2];
-        for (int i = 0; i < 2 * LC_POINTS; i++)
-            loop[i / 2][i % 2] = LEAN * lips[i] + (1 - LEAN) * lips[2 * LC_POINTS * contour + i];
-        for (int i = 0; i < LC_POINTS; i++) {
-            const float *next = loop[(i + 1) % LC_POINTS];
-            const float *last = loop[(i + LC_POINTS - 1) % LC_POINTS];
-            const float x = i % RIGHT ? next[1] - last[1] : loop[i][0] - loop[RIGHT - i][0];
-            const float y = i % RIGHT ? last[0] - next[0] : loop[i][1] - loop[RIGHT - i][1];
-            const float scale = 1 / (sqrtf(x * x + y * y) + 1e-9f);
-            normals[2 * i] = x * scale, normals[2 * i + 1] = y * scale;
+    for (int i = 0; i < LC_POINTS; i++) {
+        const float *next = contour + 2 * ((i + 1) % LC_POINTS);
+        const float *last = contour + 2 * ((i + LC_POINTS - 1) % LC_POINTS);
+        float x = next[1] - last[1], y = last[0] - next[0];
+        if (i % RIGHT == 0) { /* a corner's neighbors may coincide: it points away from the other */
+            const float *other = contour + 2 * (RIGHT - i);
+            x = contour[2 * i] - other[0], y = contour[2 * i + 1] - other[1];
         }
+        const float scale = 1 / (sqrtf(x * x + y * y) + 1e-9f);
+        normals[2 * i] = x * scale, normals[2 * i + 1] = y * scale;
     }
 }
 
-void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS], int mirror,
+void lc_lip_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS])
+{
+    float leaning[2 * LC_POINTS];
+    for (int i = 0; i < 2 * LC_POINTS; i++)
+        leaning[i] = LEAN * lips[i] + (1 - LEAN) * lips[2 * LC_POINTS + i];
+    lc_normals(lips, normals);
+    lc_normals(leaning, normals + 2 * LC_POINTS);
+}
+
+void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS],
                float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS])
 {
-    for (int filled = 0; filled < LC_RIBBON_ROWS; filled++)
+    for (int row = 0; row < LC_RIBBON_ROWS; row++)
         for (int axis = 0; axis < 2; axis++)
             for (int arc = 0; arc < LC_ARCS; arc++, places += LC_ACROSS) {
-                const int row = mirror ? LC_RIBBON_ROWS - 1 - filled : filled;
                 const int a = index_of(arc, row / 2) + axis,
                           b = index_of(arc, (row + 1) / 2) + axis;
                 const float step = (normals[a] + normals[b]) / 2;

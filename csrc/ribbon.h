@@ -13,12 +13,15 @@
 #define LC_ACROSS 12
 #define LC_RIBBON_COLUMNS (LC_ARCS * LC_ACROSS)
 
-/* Lips are as in arcs.h. `normals` gets a unit vector out of its contour for each of their points.
- * The inner contour's lean toward the outer one's, so that they exist when it is shut. */
-void lc_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS]);
+/* Fill `normals` with a unit vector out of a contour for each of its points. */
+void lc_normals(const float contour[2 * LC_POINTS], float normals[2 * LC_POINTS]);
 
-/* Fill `places` as lc_sample takes them; with `mirror`, from right to left. */
-void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS], int mirror,
+/* The same for lips as in arcs.h. The inner contour's lean toward the outer one's, so that they
+ * exist when it is shut. */
+void lc_lip_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS]);
+
+/* Fill `places` as lc_sample takes them. */
+void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS],
                float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS]);
 
 /* Move the lips by `shifts`: (LC_ARC_POINTS, LC_ARCS, 2) distances along the normal and along the

@@ -2,6 +2,7 @@
 #ifndef LC_SAMPLE_H
 #define LC_SAMPLE_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,7 +29,20 @@ typedef struct {
 typedef void lc_sample_fn(const lc_picture *picture, const double warp[6], const float *places,
                           int width, int height, float *out);
 
-/* Give each channel of such a window mean 0, and divide by (standard deviation + 4). */
+/* The same, with `out` as three planes: red, green and blue. */
+typedef lc_sample_fn lc_sample_planes_fn;
+
+/* Added to a window's standard deviation, in gray levels, so that a flat one's noise stays small.
+ */
+#define LC_LEAST_DEVIATION 4
+
+/* What standardizing multiplies a window by, from the mean of its channels' variances. */
+static inline float lc_standard_gain(double variance)
+{
+    return (float)(1 / (sqrt(variance > 0 ? variance : 0) + LC_LEAST_DEVIATION));
+}
+
+/* Give each channel of an interleaved window mean 0, and multiply it by lc_standard_gain. */
 typedef void lc_standardize_fn(float *window, ptrdiff_t pixels);
 
 #endif

@@ -32,7 +32,7 @@ def corners_window(corners: ArrayLike) -> Window:
     if points.shape != (2, 2) or not np.isfinite(points).all() or (points[0] == points[1]).all():
         raise ValueError(f"corners must be two different x, y points, not {corners!r}")
     left, right = as_complex(points[points[:, 0].argsort(kind="stable")]).tolist()
-    return Window((left + right) / 2, right - left)
+    return Window.between(left, right)
 
 
 def box_window(box: ArrayLike) -> Window:

@@ -70,12 +70,7 @@ def outline(contour: Points) -> Points:
 
 def normals(contours: Points) -> Points:
     """Unit vectors that point out of (..., 32, 2) contours."""
-    along = np.roll(contours, -1, axis=-2) - np.roll(contours, 1, axis=-2)
-    outward = along[..., ::-1] * (1, -1)
-    # The two neighbors of a corner may coincide, so a corner points away from the other one.
-    outward[..., LEFT, :] = contours[..., LEFT, :] - contours[..., RIGHT, :]
-    outward[..., RIGHT, :] = -outward[..., LEFT, :]
-    return outward / np.maximum(np.linalg.norm(outward, axis=-1, keepdims=True), 1e-9)
+    return kernels.normals(contours)
 
 
 def area(polygons: Points) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """The C kernels, on any NumPy arrays. Inputs are never changed, and the GIL is released.
 
 The fastest variant that the processor can run is chosen on import. The environment variable
-``LIPCORE_ISA`` (``baseline``, ``avx2`` or ``avx512``) forces one.
+``LIPCORE_ISA`` (``baseline``, ``avx2``, ``avxvnni``, ``avx512`` or ``dotprod``) forces one.
 """
 
 import os
@@ -10,7 +10,6 @@ try:
     from lipcore.kernels._native import (
         Cascade,
         LipReader,
-        Network,
         Picture,
         Window,
         expectation,
@@ -18,7 +17,9 @@ try:
         instruction_set,
         instruction_sets,
         join_arcs,
+        lip_normals,
         mouth_window,
+        normals,
         rasterize,
         ribbon,
         standardize,
@@ -36,6 +37,7 @@ except ModuleNotFoundError as error:
 
 from lipcore.kernels.gmm import gmm_log_likelihood
 from lipcore.kernels.level_set import evolve_level_set
+from lipcore.kernels.network import Network
 from lipcore.kernels.resampling import effective_sample_size, resample
 
 if forced := os.environ.get("LIPCORE_ISA"):
@@ -55,7 +57,9 @@ __all__ = [
     "instruction_set",
     "instruction_sets",
     "join_arcs",
+    "lip_normals",
     "mouth_window",
+    "normals",
     "rasterize",
     "resample",
     "ribbon",

@@ -51,8 +51,15 @@ class Picture:
         self, warp: Sequence[float], width: int, height: int, standardize: bool = False
     ) -> NDArray[np.float32]: ...
 
-class Network:
-    def __init__(self, layers: Sequence[tuple[Any, ...]], standardize: bool) -> None: ...
+GROUP: int
+STEP: int
+STRETCH: int
+HALF_LIMIT: int
+MOST_LAYERS: int
+NO_SKIP: int
+
+class PackedNetwork:
+    def __init__(self, packed: list[Any], outputs: int, *, standardize: bool) -> None: ...
     def run(
         self, picture: Picture, warp: Sequence[float], width: int, height: int
     ) -> NDArray[np.float32]: ...
@@ -63,12 +70,16 @@ class Window:
     @property
     def axis(self) -> complex: ...
     def __init__(self, center: complex, axis: complex) -> None: ...
+    @staticmethod
+    def between(left: complex, right: complex) -> Window: ...
     def __iter__(self) -> Iterator[complex]: ...
     def warp(self, width: int, height: int, span: float) -> tuple[float, ...]: ...
     def mismatch(self, other: Window) -> float: ...
     def overlaps(self, other: Window) -> bool: ...
 
 def mouth_window(outer: NDArray[np.complexfloating[Any, Any]]) -> Window: ...
+def normals(contours: ArrayLike) -> NDArray[np.float32]: ...
+def lip_normals(lips: ArrayLike) -> NDArray[np.float32]: ...
 def ribbon(
     picture: Picture, lips: NDArray[Any]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
@@ -76,28 +87,31 @@ def ribbon(
 class LipReader:
     def __init__(
         self,
-        lips: Network,
-        edges: Network | None,
+        lips: PackedNetwork,
+        edges: PackedNetwork | None,
         width: int,
         height: int,
         span: float,
         steps: float,
+        least_outputs: int = ...,
     ) -> None: ...
     def read(
         self,
         picture: Picture,
         window: Window,
-        looks: int,
-        tolerance: float,
-        mirror: bool,
-        snap: bool,
-    ) -> tuple[NDArray[np.complex64], Window, float, float, float]: ...
+        *,
+        looks: int = 1,
+        tolerance: float = 0,
+        mirror: bool = False,
+        snap: bool = False,
+    ) -> tuple[NDArray[np.complex64], Window, *tuple[float, ...]]: ...
 
 class Cascade:
     def __init__(
         self, taps: ArrayLike, stumps: ArrayLike, stage_ends: ArrayLike, stage_floors: ArrayLike
     ) -> None: ...
     def scan(self, gray: NDArray[Any]) -> NDArray[np.bool_]: ...
+
 def rasterize(
     points: NDArray[Any], triangles: NDArray[Any], values: NDArray[Any], width: int, height: int
 ) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.float32]]: ...

@@ -34,6 +34,7 @@ def reader(lips: Arrays, edges: Arrays | None = None) -> LipReader:
         lip_layout.HEIGHT,
         lip_layout.SPAN,
         lip_layout.STEPS,
+        least_outputs=lip_layout.LOG_ERROR + 1,
     )
 
 

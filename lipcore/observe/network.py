@@ -38,9 +38,9 @@ def settle(
 
     With ``snap`` the edge network then moves their contours onto the edges.
     """
-    return Observation(*reader.read(picture, window, 4, tolerance, False, snap))
+    return Observation(*reader.read(picture, window, looks=4, tolerance=tolerance, snap=snap))
 
 
 def study(reader: LipReader, picture: Picture, window: Window) -> Observation:
     """The most careful look at a window that has settled, and at its mirror image."""
-    return Observation(*reader.read(picture, window, 1, 0, True, True))
+    return Observation(*reader.read(picture, window, mirror=True, snap=True))

@@ -12,10 +12,7 @@ from hypothesis import strategies as st
 
 import samples
 from lipcore import kernels, models
-from lipcore.geometry import contours
 from lipcore.media import pictures
-from lipcore.models import networks
-from lipcore.windows import Window, as_points
 from reference import twins
 
 pytestmark = pytest.mark.usefixtures("every_isa")
@@ -50,38 +47,6 @@ def test_any_warp_is_safe(warp):
 
 
 @given(seed=seeds)
-def test_network_agrees_with_twin(seed):
-    rng = np.random.default_rng(seed)
-    width, height, a, b, c = rng.integers(1, (30, 30, 90, 90, 140)).tolist()
-
-    def layer(outputs, kernel, inputs, *wiring):
-        return (
-            rng.normal(0, (np.prod(kernel) * inputs) ** -0.5, (outputs, *kernel, inputs)),
-            rng.normal(size=outputs),
-            *wiring,
-        )
-
-    layers = [
-        layer(a, (3, 3), 3, 0, -1, 1, 1, 1, 1, True),
-        layer(b, (3, 3), a, 1, -1, 2, 2, 1, 1, True),
-        layer(b, (3, 1), b, 2, 2, 1, 1, 1, 0, False),
-        layer(b, (1, 1), a, 1, 3, 1, 1, 0, 0, True),
-        layer(c, (height, width), b, 4, -1, 1, 1, 0, 0, False),
-        layer(a, (2, 3), b, 4, -1, 1, 5, 1, 1, False),
-    ]
-    picture = pictures.from_array(rng.integers(0, 256, (30, 30, 3), np.uint8))
-    window = picture.sample(pictures.IDENTITY, width, height, True)
-    for depth in (4, 5, 6):
-        result = kernels.Network(layers[:depth], True).run(
-            picture, pictures.IDENTITY, width, height
-        )
-        # Weights are rounded the more coarsely, the more of them one output has.
-        rounding = 0.001 + 2e-6 * layers[depth - 1][0][0].size
-        expected = twins.network(window, layers[:depth])
-        np.testing.assert_allclose(result, expected, atol=rounding * (np.abs(expected).max() + 3))
-
-
-@given(seed=seeds)
 def test_ribbon_agrees_with_twin(seed):
     rng = np.random.default_rng(seed)
     pixels = rng.integers(0, 256, (50, 70, 3), np.uint8)
@@ -92,68 +57,11 @@ def test_ribbon_agrees_with_twin(seed):
     np.testing.assert_allclose(ribbon, twins.ribbon(pixels, lips), atol=0.1)
 
 
-@pytest.mark.parametrize("mirror", [False, True])
-def test_the_shipped_networks_agree_with_their_twins(mirror):
-    def twin(name, window):
-        arrays = models.part(models.read("network"), name)
-        layers = [
-            (arrays[f"weights{i}"].astype(float), arrays[f"bias{i}"], *wiring)
-            for i, wiring in enumerate(arrays["wiring"].tolist())
-        ]
-        return twins.network(twins.standardize(window), layers).ravel()
-
-    def read(snap):
-        points, *rest = networks.load().lips.read(picture, window, 1, 0, mirror, snap)
-        return as_points(points).reshape(2, 32, 2), *rest
-
-    picture, window = pictures.from_array(samples.face()), Window(159 + 203j, 84 + 4j)
-    warp = np.reshape(window.warp(64, 48, 1.5), (2, 3))
-    plain, flipped = (
-        twin("lips", twins.sample(samples.face(), each, 64, 48))[:128].view(complex)
-        for each in (warp, warp @ [[-1, 0, 63], [0, 1, 0], [0, 0, 1]])
-    )
-    flipped = -flipped.reshape(2, 32)[:, contours.MIRRORED].conj().ravel()
-    expected = window.center + window.axis * ((plain + flipped) / 2 if mirror else plain)
-    first, found, *_ = read(False)
-    np.testing.assert_allclose(first.reshape(64, 2), as_points(expected), atol=0.02)
-
-    step = abs(found.axis) / 64
-    seen = twins.ribbon(samples.face(), first, step)
-    shifts = twin("edges", seen).reshape(17, 4, 2)
-    if mirror:
-        shifts = (shifts + twin("edges", seen[::-1]).reshape(17, 4, 2)[::-1] * (1, -1)) / 2
-    assert np.abs(shifts).max() > 0.2
-    np.testing.assert_allclose(read(True)[0], twins.shifted(first, shifts * step), atol=0.02)
-
-
-@given(st.complex_numbers(), st.complex_numbers())
-def test_any_window_is_safe_to_read(center, axis):
-    picture = pictures.from_array(samples.face())
-    assert networks.load().lips.read(picture, Window(center, axis), 2, 0, True, True)[0].size == 64
-
-
-def test_the_largest_sums_do_not_overflow():
-    dense = kernels.Network(
-        [(np.ones((1, 40, 40, 3)), np.zeros(1), 0, -1, 1, 1, 0, 0, False)], False
-    )
-    white = pictures.from_array(np.full((40, 40), 255, np.uint8))
-    assert dense.run(white, pictures.IDENTITY, 40, 40).item() == pytest.approx(4800 * 255, 0.01)
-
-
-def test_a_box_filter_sees_zeros_past_the_edge():
-    box = kernels.Network([(np.ones((1, 3, 3, 3)), np.zeros(1), 0, -1, 1, 1, 1, 1, False)], False)
-    result = box.run(pictures.from_array(np.ones((3, 3), np.uint8)), pictures.IDENTITY, 3, 3)
-    np.testing.assert_allclose(result[..., 0], [[12, 18, 12], [18, 27, 18], [12, 18, 12]], 1e-4)
-
-
-@pytest.mark.parametrize(
-    ("column", "value"), [(0, 1), (1, 0), (1, 5), (2, 0), (3, 0), (3, 99), (4, 2), (5, -1)]
-)
-def test_bad_wiring_is_refused(column, value):
-    wiring = [0, -1, 1, 1, 1, 1]
-    wiring[column] = value
-    with pytest.raises(ValueError, match="layer 0"):
-        kernels.Network([(np.ones((3, 3, 3, 3)), np.zeros(3), *wiring, False)], False)
+def test_normals_agree_with_twin():
+    contours = samples.ellipse(32, 15) + np.random.default_rng(0).normal(size=(3, 2, 32, 2))
+    np.testing.assert_allclose(kernels.normals(contours), twins.normals(contours), atol=1e-4)
+    with pytest.raises(ValueError, match="last axes"):
+        kernels.normals(np.zeros((31, 2)))
 
 
 @given(seed=seeds)

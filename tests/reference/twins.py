@@ -3,8 +3,6 @@
 import numpy as np
 from scipy import ndimage, special
 
-from lipcore.geometry import contours
-
 
 def gmm_log_likelihood(features, weights, means, variances):
     offsets = np.asarray(features, float)[..., None, :] - means
@@ -81,8 +79,15 @@ def by_arc(lips):
     return np.stack([lips[0, upper], lips[1, upper], lips[1, lower], lips[0, lower]], axis=1)
 
 
+def normals(contours):
+    along = np.roll(contours, -1, axis=-2) - np.roll(contours, 1, axis=-2)
+    outward = along[..., ::-1] * (1, -1)
+    outward[..., [0, 16], :] = contours[..., [0, 16], :] - contours[..., [16, 0], :]
+    return outward / np.linalg.norm(outward, axis=-1, keepdims=True)
+
+
 def lip_normals(lips):
-    return contours.normals(0.7 * lips + 0.3 * lips[0])
+    return normals(0.7 * lips + 0.3 * lips[0])
 
 
 def ribbon(pixels, lips, step=1):
@@ -106,10 +111,17 @@ def standardize(window):
     return centered / (centered.std() + 4)
 
 
-def network(window, layers):
+def in_bytes(values):
+    """Rounded to 255 levels, of which 0 is one."""
+    unit = (max(values.max(), 0) - min(values.min(), 0)) / 254 + 1e-20
+    return np.floor(values / unit + 0.5) * unit
+
+
+def network(window, layers, stored=np.asarray):
+    """``stored`` is what becomes of a map before it is multiplied."""
     maps = [window]
     for weights, bias, source, skip, stride_y, stride_x, pad_y, pad_x, rectify in layers:
-        padded = np.pad(maps[source], ((pad_y, pad_y), (pad_x, pad_x), (0, 0)))
+        padded = np.pad(stored(maps[source]), ((pad_y, pad_y), (pad_x, pad_x), (0, 0)))
         views = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[1:])[
             ::stride_y, ::stride_x, 0
         ]

@@ -1,135 +1,122 @@
-cdef extern from "ribbon.h" nogil:
-    enum: LC_ARCS
-    enum: LC_ARC_POINTS
-    enum: LC_RIBBON_ROWS
-    enum: LC_RIBBON_COLUMNS
-    void lc_normals(const float *lips, float *normals)
-    void lc_ribbon(const float *lips, const float *normals, int mirror, float *places)
-    void lc_shift(float *lips, const float *normals, const float *shifts)
+cdef extern from "lip_reader.h" nogil:
+    enum:
+        LC_ARCS
+        LC_ARC_POINTS
+        LC_RIBBON_ROWS
+        LC_RIBBON_COLUMNS
+        LC_COORDINATES
+        LC_MOST_OUTPUTS
+    ctypedef struct lc_lip_reader:
+        const lc_network *lips
+        const lc_network *edges
+        lc_plan lips_plan, edges_plan
+        double span, steps
+    ctypedef struct lc_read_options:
+        int looks
+        double tolerance
+        bint mirror, snap
+    ctypedef struct lc_reading:
+        float outputs[LC_MOST_OUTPUTS]
+        lc_window window
+    void lc_normals(const float *contour, float *normals)
+    void lc_lip_normals(const float *lips, float *normals)
+    void lc_ribbon(const float *lips, const float *normals, float *places)
+    bint lc_read_lips(
+        const lc_kernels *, const lc_lip_reader *, const lc_picture *, lc_window, lc_read_options,
+        lc_reading *, float *green,
+    )
 
-cdef enum:
-    COORDINATES = 4 * LC_POINTS
-    LIP_OUTPUTS = COORDINATES + 3
-    PLACES = 2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS
+
+def normals(contours):
+    """Unit vectors that point out of (..., 32, 2) contours, as float32."""
+    return directions_of(contours, (LC_POINTS, 2), lc_normals)
 
 
-def ribbon(Picture picture not None, const float[:, :, ::1] lips):
+def lip_normals(lips):
+    """The directions in which an edge network looks and moves (..., 2, 32, 2) lips."""
+    return directions_of(lips, (2, LC_POINTS, 2), lc_lip_normals)
+
+
+cdef object directions_of(points, tuple shape, void (*kernel)(const float *, float *) noexcept nogil):
+    points = np.ascontiguousarray(points, np.float32)
+    if points.shape[max(points.ndim - len(shape), 0) :] != shape:
+        raise ValueError(f"the last axes must be {shape}, but the points are {points.shape}")
+    result = np.empty_like(points)
+    cdef const float[:, ::1] each = points.reshape(-1, math.prod(shape))
+    cdef float[:, ::1] out = result.reshape(-1, each.shape[1])
+    cdef Py_ssize_t index
+    with nogil:
+        for index in range(each.shape[0]):
+            kernel(&each[index, 0], &out[index, 0])
+    return result
+
+
+def ribbon(Picture picture not None, const float[:, :, ::1] lips not None):
     """What an edge network sees of (2, 32, 2) lips, a pixel a step, and their normals."""
     cdef double[6] warp = [1, 0, 0, 0, 1, 0]
-    cdef float places[PLACES]
+    cdef float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS]
     check_lips(lips)
+    directions = lip_normals(lips)
     result = np.empty((LC_RIBBON_ROWS, LC_RIBBON_COLUMNS, 3), np.float32)
-    directions = np.empty((2, LC_POINTS, 2), np.float32)
-    cdef float[:, :, ::1] out = result, normals = directions
+    cdef float[:, :, ::1] out = result, along = directions
     with nogil:
-        lc_normals(&lips[0, 0, 0], &normals[0, 0, 0])
-        lc_ribbon(&lips[0, 0, 0], &normals[0, 0, 0], False, places)
+        lc_ribbon(&lips[0, 0, 0], &along[0, 0, 0], places)
         hot_sample(&picture.picture, warp, places, LC_RIBBON_COLUMNS, LC_RIBBON_ROWS, &out[0, 0, 0])
     return result, directions
 
 
 @cython.final
 cdef class LipReader:
-    """A lip network and an edge network, laid out as lip_layout.py says. Threads may share it.
+    """A lip network and an edge network, or ``None``. Threads may share it.
 
-    A tracked frame needs one call, so that the GIL changes hands once.
+    The other arguments come from models/lip_layout.py: the window's ``width``, ``height`` and
+    ``span``, the ribbon's ``steps``, and how many outputs the lip network must give at least.
     """
 
-    cdef Network lips, edges
-    cdef Plan lips_plan, edges_plan
-    cdef double span, steps
+    cdef lc_lip_reader reader
+    cdef tuple arguments
 
     def __cinit__(
-        self, Network lips not None, Network edges, int width, int height, double span, double steps
+        self, PackedNetwork lips not None, PackedNetwork edges, int width, int height,
+        double span, double steps, int least_outputs=LC_COORDINATES,
     ):
-        self.lips, self.edges, self.span, self.steps = lips, edges, span, steps
-        if lips.lay_out(&self.lips_plan, width, height) != (1, 1, LIP_OUTPUTS):
+        self.arguments = lips, edges, width, height, span, steps, least_outputs
+        self.reader.lips, self.reader.span, self.reader.steps = &lips.network, span, steps
+        rows, columns, outputs = lips.lay_out(&self.reader.lips_plan, width, height)
+        if not (
+            rows == columns == 1
+            and max(least_outputs, <int>LC_COORDINATES) <= outputs <= LC_MOST_OUTPUTS
+        ):
             raise ValueError("the lip network gives the wrong outputs")
-        if edges is not None and edges.lay_out(
-            &self.edges_plan, LC_RIBBON_COLUMNS, LC_RIBBON_ROWS
-        ) != (LC_ARC_POINTS, 1, 2 * LC_ARCS):
-            raise ValueError("the edge network gives the wrong outputs")
-
-    cdef int look(
-        self, const lc_picture *picture, Pose pose, bint mirror, float *out
-    ) except -1 nogil:
-        """The lip network's outputs, with the points in the picture."""
-        cdef const lc_map *window = self.lips_plan.maps
-        cdef double warp[6]
-        cdef float other[LIP_OUTPUTS]
-        cdef double complex point
-        cdef int i, twin
-        fill_warp(pose, window.width, window.height, self.span, warp)
-        self.lips.forward(&self.lips_plan, picture, warp, NULL, out)
-        if mirror:
-            for i in range(0, 6, 3):
-                warp[i + 2] += warp[i] * (window.width - 1)
-                warp[i] = -warp[i]
-            self.lips.forward(&self.lips_plan, picture, warp, NULL, other)
-            for i in range(2 * LC_POINTS):
-                twin = i - i % LC_POINTS + (LC_POINTS // 2 - i) % LC_POINTS
-                out[2 * i] = (out[2 * i] - other[2 * twin]) / 2
-                out[2 * i + 1] = (out[2 * i + 1] + other[2 * twin + 1]) / 2
-            for i in range(COORDINATES, LIP_OUTPUTS):
-                out[i] = (out[i] + other[i]) / 2
-        for i in range(2 * LC_POINTS):
-            point = pose.center + pose.axis * point_of(out, i)
-            out[2 * i], out[2 * i + 1] = point.real, point.imag
-        return 0
-
-    @cython.cdivision(True)
-    cdef int move(
-        self, const lc_picture *picture, Pose pose, bint mirror, float *lips
-    ) except -1 nogil:
-        """Move lips in the picture by the edge network's shifts."""
-        cdef double step = length_of(pose.axis) / self.steps
-        cdef double[6] warp = [step, 0, pose.center.real, 0, step, pose.center.imag]
-        cdef float normals[COORDINATES]
-        cdef float places[PLACES]
-        cdef float shifts[LC_ARC_POINTS][2 * LC_ARCS]
-        cdef float other[LC_ARC_POINTS][2 * LC_ARCS]
-        cdef int i, j
-        for i in range(COORDINATES):
-            lips[i] = (lips[i] - warp[2 + 3 * (i & 1)]) / step
-        lc_normals(lips, normals)
-        lc_ribbon(lips, normals, False, places)
-        self.edges.forward(&self.edges_plan, picture, warp, places, shifts[0])
-        if mirror:
-            lc_ribbon(lips, normals, True, places)
-            self.edges.forward(&self.edges_plan, picture, warp, places, other[0])
-            for i in range(LC_ARC_POINTS):
-                for j in range(2 * LC_ARCS):  # along the contour, a mirror turns a shift around
-                    shifts[i][j] += other[LC_ARC_POINTS - 1 - i][j] * (-1 if j & 1 else 1)
-                    shifts[i][j] /= 2
-        lc_shift(lips, normals, shifts[0])
-        for i in range(COORDINATES):
-            lips[i] = lips[i] * step + warp[2 + 3 * (i & 1)]
-        return 0
+        if edges is not None:
+            self.reader.edges = &edges.network
+            shape = edges.lay_out(&self.reader.edges_plan, LC_RIBBON_COLUMNS, LC_RIBBON_ROWS)
+            if shape != (LC_ARC_POINTS, 1, 2 * LC_ARCS):
+                raise ValueError("the edge network gives the wrong outputs")
 
     def read(
-        self, Picture picture not None, Window window not None,
-        int looks, double tolerance, bint mirror, bint snap,
+        self, Picture picture not None, Window window not None, *,
+        int looks=1, double tolerance=0, bint mirror=False, bint snap=False,
     ):
-        """Both contours as 64 complex numbers, their window, and the lip network's other outputs.
+        """Both contours as 64 complex numbers, their window, and each of the further outputs.
 
         The window moves onto the lips that it sees until they are within ``tolerance`` of it, for
         at most ``looks`` looks. With ``mirror`` a look is the mean with one at the mirror image.
         With ``snap`` the edge network then moves the contours, but not their window.
         """
-        cdef Pose pose = window.pose(), seen
-        cdef float out[LIP_OUTPUTS]
-        snap = snap and self.edges is not None
+        cdef lc_read_options options = lc_read_options(looks, tolerance, mirror, snap)
+        cdef lc_reading seen
+        cdef bint done
+        cdef int i
         with nogil:
-            while True:
-                self.look(&picture.picture, pose, mirror, out)
-                seen, looks = mouth_pose(out), looks - 1
-                if looks <= 0 or mismatch(pose, seen) < tolerance:
-                    break
-                pose = seen
-            if snap:
-                self.move(&picture.picture, seen, mirror, out)
-        points = PyByteArray_FromStringAndSize(<char *>out, COORDINATES * sizeof(float))
-        return (
-            np.frombuffer(points, np.complex64), window_at(seen),
-            out[COORDINATES], out[COORDINATES + 1], out[COORDINATES + 2],
-        )
+            done = lc_read_lips(
+                hot, &self.reader, &picture.picture, window.window, options, &seen, NULL
+            )
+        if not done:
+            raise MemoryError
+        points = PyByteArray_FromStringAndSize(<char *>seen.outputs, LC_COORDINATES * sizeof(float))
+        further = [seen.outputs[i] for i in range(LC_COORDINATES, self.reader.lips.outputs)]
+        return np.frombuffer(points, np.complex64), window_at(seen.window), *further
+
+    def __reduce__(self):
+        return LipReader, self.arguments

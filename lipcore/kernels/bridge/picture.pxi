@@ -13,6 +13,9 @@ cdef extern from "sample.h" nogil:
     void hot_sample "hot->sample"(
         const lc_picture *, const double *, const float *, int, int, float *
     )
+    void hot_sample_planes "hot->sample_planes"(
+        const lc_picture *, const double *, const float *, int, int, float *
+    )
     void hot_standardize "hot->standardize"(float *, ptrdiff_t)
 
 

@@ -86,7 +86,7 @@ def _read(reader: LipReader, view: View) -> tuple[Picture, Points, Points] | Non
         pictures.from_array(view.pixels),
         view.lips * STEPS + as_points(np.array(_MIDDLE)),
     )
-    start = as_points(reader.read(picture, Window(_MIDDLE, STEPS), 1, 0, False, False)[0])
+    start = as_points(reader.read(picture, Window(_MIDDLE, STEPS))[0])
     start = start.reshape(truth.shape)
     within_reach = view.visible > 0.5 and np.abs(start - truth).mean() < 0.08 * STEPS
     return (picture, start, truth) if within_reach else None
@@ -106,7 +106,7 @@ def _loss(output: torch.Tensor, starts: Points, normals: Points, truths: Points)
     outward, shifts = by_arc(normals), output.reshape(len(output), *BY_ARC.shape, 2)
     along = outward.flip(-1) * torch.tensor([-1.0, 1.0])
     error = by_arc(starts - truths) + outward * shifts[..., :1] + along * shifts[..., 1:]
-    across = (error * by_arc(contours.normals(0.7 * truths + 0.3 * truths[:, :1]))).sum(-1).abs()
+    across = (error * by_arc(kernels.lip_normals(truths))).sum(-1).abs()
     distance = (across + 0.1 * error.abs().sum(-1)).mean(1) @ torch.tensor([0.3, 0.2, 0.2, 0.3])
     gap = (error[:, :, 1, 1] - error[:, :, 2, 1]).abs().mean() / STEPS
     sizes = contours.area(truths[:, 0]).clip(0.12 * STEPS**2) ** 0.5
