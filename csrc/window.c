@@ -39,10 +39,15 @@ lc_window lc_mouth_window(const float outer[2 * LC_POINTS])
     const lc_point top = point_of(outer, LC_POINTS / 4),
                    bottom = point_of(outer, 3 * LC_POINTS / 4);
     lc_point across = {right.x - left.x, right.y - left.y};
+    /* In profile the corners nearly coincide and give no direction, so what the width lacks is
+     * added at right angles to the height. */
+    const lc_point down = {bottom.x - top.x, bottom.y - top.y};
+    const double height = lc_length(down), lacking = SIZE_PER_HEIGHT * height - lc_length(across);
+    if (lacking > 0)
+        across.x += lacking * down.y / height, across.y -= lacking * down.x / height;
     if (across.x == 0 && across.y == 0)
         across.x = LEAST_WIDTH;
-    const double stretch = fmax(1, SIZE_PER_HEIGHT * lc_distance(top, bottom) / lc_length(across));
     return (lc_window){
         {(left.x + top.x + right.x + bottom.x) / 4, (left.y + top.y + right.y + bottom.y) / 4},
-        {across.x * stretch, across.y * stretch}};
+        across};
 }
