@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lipcore import files
 from lipcore.errors import InputError
-from lipcore.media import audio, video
+from lipcore.media import audio, containers
 
 CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
@@ -41,7 +41,7 @@ def write(
         stream = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         encoder = stream.codec_context
         encoder.time_base, encoder.colorspace = _TICK, _BT601
-        encoder.thread_type, encoder.thread_count = "AUTO", video.threads()
+        encoder.thread_type, encoder.thread_count = "AUTO", containers.threads()
         voice = file.add_stream("aac", _AUDIO_RATE) if sound and audio.has_audio(sound) else None
         tick, written = -1, 0
         for pixels, time in frames:

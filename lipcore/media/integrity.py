@@ -1,102 +1,85 @@
-"""Whether all of a video file was read. FFmpeg takes a cut for the end, and skips over damage."""
+"""What is missing from a video file. FFmpeg takes a cut for the end, and skips over holes."""
 
-import math
 from pathlib import Path
-from typing import Any
 
-import av
-import numpy as np
-from av.container import InputContainer
+from av import time_base
 from av.video.stream import VideoStream
+
+from lipcore.media.clock import Packet
 
 _LOOSE_SECONDS = 0.5  # declared durations are this far off in undamaged files
 _FRAMING_BYTES = 1024  # more than lies between two packets
-_REORDERED = 16  # frames; a decoder shows none further from its place in the file than this
-_DAMAGED = "a part of the file is damaged"
+_FLAG_LEAD = 3  # packets; FFmpeg flags a break in a transport stream this early
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_SEGMENT, _CUES = bytes.fromhex("18538067"), bytes.fromhex("1c53bb6b")  # Matroska's ids
 
 
 class Ledger:
-    """Notes each packet and frame, and raises ``EOFError`` where some are missing.
+    """Notes the packets of all streams, for the signs of damage that the decoder does not see."""
 
-    A gap in time is innocent alone, since frame rates vary. It takes a sign of damage beside it.
-    """
+    def __init__(self, stream: VideoStream) -> None:
+        self._stream, self._kind = stream, stream.container.format.name.split(",")[0]
+        self._has_alpha = "alpha_mode" in map(str.lower, stream.metadata)  # between the packets
+        self._pictures, self._end_time, self._end_byte = 0, 0.0, 0
+        self._flagged: int | None = None
+        self._last_is_short = False
 
-    def __init__(self, path: Path, container: InputContainer, stream: VideoStream) -> None:
-        self._path, self._container, self._stream = path, container, stream
-        self._kind = container.format.name.split(",")[0]
-        self._interval = 1 / float(stream.guessed_rate or 25)
-        self._video_packets, self._end_time, self._end_byte = 0, 0.0, 0
-        self._last_start: tuple[int, float] | None = None
-        self._frame_time, self._since_gap, self._since_patch = math.inf, math.inf, math.inf
+    def follows_damage(self, packet: Packet) -> bool:
+        """Note a packet, and say whether something was lost shortly before it."""
+        start = (packet.pts or packet.dts or 0) * float(packet.time_base)
+        is_late, position = start > self._end_time, packet.pos or 0
+        skipped = position - self._end_byte if self._end_byte and not self._has_alpha else 0
+        self._end_time = max(self._end_time, start + (packet.duration or 0) * packet.time_base)
+        self._end_byte = max(self._end_byte, position) + packet.size
+        self._last_is_short = packet.is_corrupt
+        if packet.stream is self._stream:
+            self._pictures += 1
+            if packet.is_corrupt and self._flagged is None:
+                self._flagged = self._pictures
+            elif packet.is_keyframe and self._kind == "mpegts":
+                self._flagged = None  # a join is flagged too; the decoder will tell the difference
+            elif self._flagged == self._pictures - _FLAG_LEAD:
+                self._flagged = None
+                return True
+        return self._kind in ("matroska", "flv") and is_late and skipped > _FRAMING_BYTES
 
-    def note(self, packet: "av.Packet[Any]") -> None:
-        """Call this for the packets of all streams."""
-        self._video_packets += packet.size > 0 and packet.stream is self._stream
-        if packet.pts is None or not packet.time_base:
-            return
-        tick = float(packet.time_base)
-        if packet.pos and self._kind in ("matroska", "flv"):
-            skipped = self._end_byte and packet.pos - self._end_byte > _FRAMING_BYTES
-            late = packet.pts * tick - self._end_time > self._interval / 2
-            # An alpha plane lies between the packets.
-            if skipped and late and "alpha_mode" not in map(str.lower, self._stream.metadata):
-                raise EOFError(_DAMAGED)
-            self._end_byte = max(self._end_byte, packet.pos) + packet.size
-        elif packet.pos and self._kind == "mpegts" and packet.stream is self._stream:
-            time = (packet.pts if packet.dts is None else packet.dts) * tick
-            position, before = self._last_start or (packet.pos, time)
-            if time - before > 1.5 * self._interval and not self._in_step(position, packet.pos):
-                raise EOFError(_DAMAGED)
-            self._last_start = packet.pos, time
-        self._end_time = max(self._end_time, (packet.pts + (packet.duration or 0)) * tick)
+    def is_cut(self, path: Path) -> bool:
+        """After the last packet: whether the file holds less than it says."""
+        stream, size = self._stream, path.stat().st_size
+        with path.open("rb") as file:
+            head = file.read(4096)
+            file.seek(max(size - 2**16, 0))
+            tail = file.read()
+        missing = (stream.container.duration or 0) / time_base - self._end_time
+        unread = size - self._end_byte
+        match self._kind:
+            case "mov":
+                return self._last_is_short or self._pictures < len(stream.index_entries)
+            case "avi":  # FFmpeg shortens the duration of a file that is smaller than it says
+                is_short = (stream.duration or 0) < stream.frames
+                return is_short or self._pictures < len(stream.index_entries)
+            case "matroska" if declared := _matroska_size(head):
+                return declared > size or (missing > _LOOSE_SECONDS and unread > size / 50 + 4096)
+            case "matroska":  # a live recording states no size, and ends with its last packet
+                return unread > 64 and not self._has_alpha and _CUES not in tail
+            case "asf":  # the size follows the object's id, its length and the file's id
+                return int.from_bytes(head.partition(_ASF_PROPERTIES)[2][24:32], "little") > size
+            case "ogg":  # a page has 27 bytes of header, which end in a count of lengths
+                page = tail[tail.rfind(b"OggS\0") :]
+                return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+            case "gif":  # its last block is empty, and a semicolon follows
+                return b"\0;" not in tail.rstrip(b"\0")[-8:]
+            case "dv" | "yuv4mpegpipe":
+                return unread != 0
+            case "mxf":
+                return self._pictures < (stream.duration or 0) - 1
+        return self._last_is_short or (self._kind == "flv" and missing > _LOOSE_SECONDS)
 
-    def note_frame(self, frame: av.VideoFrame) -> av.VideoFrame:
-        """Pass each decoded frame through this."""
-        self._since_gap += 1
-        self._since_patch = 0 if frame.is_corrupt else self._since_patch + 1
-        if frame.pts is not None and frame.time_base:
-            if frame.time - self._frame_time > 1.5 * self._interval:
-                self._since_gap = 0
-            self._frame_time = frame.time
-        if max(self._since_gap, self._since_patch) < _REORDERED:
-            raise EOFError(_DAMAGED)
-        return frame
 
-    def close(self) -> None:
-        """Call this after the last packet."""
-        stream, size = self._stream, self._path.stat().st_size
-        missing = (self._container.duration or 0) / av.time_base - self._end_time
-        ends_early = missing > _LOOSE_SECONDS + 2 * self._interval
-        if self._kind == "mov":
-            cut = self._video_packets < len(stream.index_entries)
-        elif self._kind == "avi":  # it counts repeated frames, which have no packet
-            cut = max(self._video_packets, self._end_time / self._interval) < stream.frames - 1.5
-        elif self._kind == "matroska":  # its last frame may be held for long
-            unread = size - self._end_byte > _FRAMING_BYTES + size / 100
-            cut = self._matroska_size() > size or (ends_early and unread)
-        elif self._kind == "mxf":  # its rate is constant, and it counts its duration in frames
-            cut = ends_early or self._video_packets < (stream.duration or 0) - 1
-        else:
-            cut = ends_early and self._kind in ("flv", "asf")
-        if cut:
-            raise EOFError("the file is cut short or damaged")
-
-    def _in_step(self, start: int, end: int) -> bool:
-        """Whether the transport stream's cells from one video packet to another are all there."""
-        stretch = np.memmap(self._path, np.uint8, "r")[start:end]
-        for size in (188, 192, 204):
-            prefix = size - 188  # FFmpeg counts a cell's extra bytes as coming before it
-            if len(stretch) % size == 0 and (stretch[prefix::size] == 0x47).all():
-                high, low, flags = (stretch[prefix + at :: size].astype(int) for at in (1, 2, 3))
-                has_video = ((high & 0x1F) << 8 | low == self._stream.id) & (flags & 0x10 > 0)
-                return bool((np.diff(flags[has_video]) % 16 <= 1).all())  # a cell may repeat
-        return False
-
-    def _matroska_size(self) -> int:
-        """The size that the Segment element declares; 0 in a live recording, which has none."""
-        with self._path.open("rb") as file:
-            before, _, rest = file.read(4096).partition(b"\x18\x53\x80\x67")
-        length = 9 - rest[0].bit_length() if rest else 0
-        unknown = (1 << 7 * length) - 1
-        size = int.from_bytes(rest[:length]) & unknown
-        return 0 if size == unknown else len(before) + 4 + length + size
+def _matroska_size(head: bytes) -> int:
+    """The size that the Segment element declares, or 0."""
+    before, _, rest = head.partition(_SEGMENT)
+    length = 9 - rest[0].bit_length() if rest else 0
+    unknown = (1 << 7 * length) - 1
+    size = int.from_bytes(rest[:length]) & unknown
+    return 0 if size == unknown else len(before) + len(_SEGMENT) + length + size

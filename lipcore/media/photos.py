@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import cv2
 import numpy as np
-import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -50,14 +50,20 @@ _EXIF_TURNS: dict[object, pictures.Turn] = {
 def picture_of(
     photo: Photo, channels: pictures.Channels = "rgb", size: tuple[int, int] | None = None
 ) -> Picture:
-    """The upright picture in a file, a PIL image or an array. ``channels`` is about arrays only."""
+    """The upright picture in a file, a PIL image or an array.
+
+    ``channels`` is about arrays only. Anything else is fitted into ``size``, a width and a height.
+    """
     if isinstance(photo, np.ndarray):
-        return pictures.from_array(photo, channels, size=size)
+        return pictures.from_array(photo, channels)
     if isinstance(photo, Picture):
         return photo
     if isinstance(photo, Image.Image):
         return _from_image(photo, size)
     with _opened(photo) as image:
+        if (wide := _wide_colors(image, photo)) is not None:
+            # OpenCV, like Pillow, turns a TIFF itself.
+            return _placed(wide, pictures.UPRIGHT if image.format == "TIFF" else _turn(image), size)
         return _from_image(image, size)
 
 
@@ -119,19 +125,49 @@ def _turn(image: Image.Image) -> pictures.Turn:
 
 
 def _open(file: IO[bytes]) -> Image.Image:
-    if pi_heif.is_supported(file):  # registering the plugin would change Pillow for everyone
-        heif = pi_heif.open_heif(file)
-        pictures.check_size(*heif.size)
-        return heif.to_pillow()
-    return Image.open(file, formats=_FORMATS)
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:
+        import pillow_heif  # its libraries take long to load
+
+        if not pillow_heif.is_supported(file):
+            raise
+    heif = pillow_heif.open_heif(file)  # registering the plugin would change Pillow for everyone
+    pictures.check_size(*heif.size)
+    return heif.to_pillow()
+
+
+def _wide_colors(image: Image.Image, path: StrPath) -> NDArray[Any] | None:
+    """The values of a color photo with 16 bits a channel, of which Pillow keeps only the top 8."""
+    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF", "PPM"):
+        return None
+    layout = str(image.tile[0].args)  # type: ignore[attr-defined]
+    if ";16" not in layout and "65535" not in layout:
+        return None
+    stored = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if stored is None:
+        return None
+    rgb = pictures.narrowed(stored[..., 2::-1], int(stored[..., :3].max()))
+    if stored.shape[2] == 3:
+        return rgb
+    alpha = pictures.narrowed(stored[..., 3], int(stored[..., 3].max()))
+    return np.asarray(_on_white(Image.fromarray(np.dstack([rgb, alpha]))))
 
 
 def _from_image(image: Image.Image, size: tuple[int, int] | None) -> Picture:
     image.load()  # first, because Pillow turns a TIFF itself as it loads
     turn = _turn(image)
     if image.has_transparency_data and not image.mode.startswith("I"):
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
+        image = _on_white(image)
     elif image.mode not in ("RGB", "L", "F") and not image.mode.startswith("I"):
         image = image.convert("RGB")
-    return pictures.from_array(np.asarray(image), turn=turn, size=size)
+    return _placed(np.asarray(image), turn, size)
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _placed(array: NDArray[Any], turn: pictures.Turn, size: tuple[int, int] | None) -> Picture:
+    size = size or pictures.turned_size(turn, array.shape[1], array.shape[0])
+    return pictures.placed(array, pictures.Placement(turn, size))

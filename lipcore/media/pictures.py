@@ -1,6 +1,7 @@
 """Arrays as pictures: borrowed pixels from which upright windows are cut."""
 
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -25,6 +26,16 @@ _COLORS = {
 }
 
 
+class Placement(NamedTuple):
+    """How stored pixels are shown: turned upright, then fitted into the middle of ``size``."""
+
+    turn: Turn
+    size: tuple[int, int]
+    """Width and height."""
+    aspect: float = 1.0
+    """A stored pixel's width over its height."""
+
+
 def check_channels(channels: str) -> None:
     """Refuse an unknown channel order."""
     if channels not in _COLORS:
@@ -37,13 +48,53 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"a picture may have 1 to {MAX_PIXELS:,} pixels, not {width} x {height}")
 
 
-def from_array(
-    array: NDArray[Any],
-    channels: Channels = "rgb",
-    turn: Turn = UPRIGHT,
-    size: tuple[int, int] | None = None,
-) -> Picture:
-    """A picture of gray, RGB or RGBA pixels, turned and then stretched to ``size``."""
+def from_array(array: NDArray[Any], channels: Channels = "rgb") -> Picture:
+    """A picture of gray, RGB or RGBA pixels, as they are."""
+    plane, color = _plane(array, channels)
+    return Picture((plane,), (IDENTITY,), color, array.shape[1], array.shape[0])
+
+
+def placed(array: NDArray[Any], placement: Placement) -> Picture:
+    """A picture of gray, RGB or RGBA pixels, turned and fitted."""
+    plane, color = _plane(array, "rgb")
+    to_plane = to_stored(placement, array.shape[1], array.shape[0])
+    return Picture((plane,), (to_plane,), color, *placement.size)
+
+
+def turned_size(turn: Turn, width: int, height: int) -> tuple[int, int]:
+    """The upright width and height of a stored picture."""
+    return (width, height) if turn[0] else (height, width)
+
+
+@lru_cache(maxsize=32)
+def to_stored(placement: Placement, width: int, height: int) -> Matrix:
+    """The flat 2x3 matrix from upright x, y to those of a stored picture of that size."""
+    turn, size, aspect = placement
+    shown_width = max(round(width * aspect), 1)
+    zoom = np.divide(size, turned_size(turn, shown_width, height)).min()
+    linear = np.reshape(turn, (2, 2)) * [[width / shown_width], [1]] / zoom
+    shift = (np.array([width, height]) - 1) / 2 - linear @ (np.array(size) - 1) / 2
+    return tuple(np.c_[linear, shift].ravel().tolist())
+
+
+def narrowed(array: NDArray[Any], brightest: int) -> NDArray[np.uint8]:
+    """Integers as 8 bits. Cameras put 10, 12 or 14 into 16: the least that fits is taken."""
+    bits = brightest.bit_length()
+    even_bits = bits + bits % 2
+    return (array >> max(even_bits - 8, 0)).astype(np.uint8)
+
+
+def to_rgb(picture: Picture) -> NDArray[np.uint8]:
+    """All of a picture's upright pixels."""
+    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
+    for top in range(0, picture.height, 32):
+        strip = rgb[top : top + 32]
+        cv2.convertScaleAbs(picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)), strip)
+    return rgb
+
+
+def _plane(array: NDArray[Any], channels: Channels) -> tuple[NDArray[np.uint8], Matrix]:
+    """The pixels as the kernels read them, copied only if they must be, and their color matrix."""
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise InputError(
             f"a picture is (H, W), or (H, W, C) with its 1 to 4 channels last, not {array.shape}"
@@ -60,32 +111,7 @@ def from_array(
         array = np.pad(array, [(0, 1), (0, 1), (0, 0)][: array.ndim], mode="edge")
     if array.strides[1:] != ((3, 1) if array.ndim == 3 else (1,)):
         array = array.copy()
-    color = _COLORS[channels] if array.ndim == 3 else _GRAY
-    if turn == UPRIGHT and size is None:
-        return Picture((array,), (IDENTITY,), color, width, height)
-    size = size or turned_size(turn, width, height)
-    return Picture((array,), (to_stored(turn, size, (width, height)),), color, *size)
-
-
-def turned_size(turn: Turn, width: int, height: int) -> tuple[int, int]:
-    """The upright width and height of a stored picture."""
-    return (width, height) if turn[0] else (height, width)
-
-
-def to_stored(turn: Turn, upright: tuple[int, int], stored: tuple[float, float]) -> Matrix:
-    """The flat 2x3 matrix from upright x, y to stored x, y. Sizes are widths and heights."""
-    linear = np.reshape(turn, (2, 2)) * np.outer(stored, np.reciprocal(upright, dtype=float))
-    shift = (np.array(stored) - 1) / 2 - linear @ (np.array(upright) - 1) / 2
-    return tuple(np.c_[linear, shift].ravel().tolist())
-
-
-def to_rgb(picture: Picture) -> NDArray[np.uint8]:
-    """All of a picture's upright pixels."""
-    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
-    for top in range(0, picture.height, 32):
-        strip = rgb[top : top + 32]
-        cv2.convertScaleAbs(picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)), strip)
-    return rgb
+    return array, _COLORS[channels] if array.ndim == 3 else _GRAY
 
 
 def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
@@ -101,6 +127,4 @@ def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
         return (array.clip(0, 1) * np.float32(255) + 0.5).astype(np.uint8)
     if not 0 <= low <= high < 2**16:
         raise InputError(f"an integer picture must be in 0 to 65535, not {low} to {high}")
-    # Cameras put 10, 12 or 14 bits into 16.
-    bits = int(high).bit_length()
-    return (array >> max(bits + bits % 2 - 8, 0)).astype(np.uint8)
+    return narrowed(array, int(high))
