@@ -52,7 +52,7 @@ def save(
     crops = _crops(video, track, size, fps, gray)
     if Path(path).suffix.lower() != ".npy":
         return encoding.write(
-            path, ((each, i / fps) for i, each in enumerate(crops)), fps, quality=14
+            path, ((each, i / fps) for i, each in enumerate(crops)), fps, quality=encoding.FAITHFUL
         )
     shape = (len(_nearest_frames(track, fps)), size, size, 3)[: 3 if gray else 4]
     with files.replacing(path) as partial, partial.open("wb") as file:
@@ -93,6 +93,6 @@ def _crops(
         if frame is None or (frame.picture.height, frame.picture.width) != track.shape:
             raise InputError(f"{video}: the track is not of this video")
         if count:
-            rgb = frame.picture.sample(window.warp(size, size, 1), size, size)
+            rgb = frame.sample(window.warp(size, size, 1), size, size)
             pixels = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) if gray else rgb
             yield from [(pixels + 0.5).astype(np.uint8)] * count

@@ -2,7 +2,7 @@
 
 import wave
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def has_audio(source: Path) -> bool:
         return containers.sound_stream(container) is not None
 
 
-def read(source: Path, start: float, rate: int, channels: int) -> Iterator[Samples]:
+def read(source: Path, start: float, rate: int, channels: int) -> Generator[Samples, None, None]:
     """Endless (samples, channels) blocks from the time ``start``.
 
     A gap in the timestamps is silent, as is all that follows the end. Of an overlap, the part that
@@ -78,11 +78,10 @@ def _runs(container: InputContainer) -> Iterator[tuple[tuple[float, str, str, in
     stream = containers.sound_stream(container)
     if stream is None:
         return
-    zero, packets = clock.zero(container, clock.packets(container, errors=[]))
-    own = (each for each in clock.Splicer(container).splice(packets) if each.stream is stream)
+    zero, packets = clock.sound_packets(container, stream)
     start, expected, last_form = 0.0, 0.0, None
     drifts: deque[float] = deque([0.0], maxlen=_LASTING)
-    for packet in chain(own, [None]):
+    for packet in chain(packets, [None]):
         try:
             decoded = stream.decode(packet)
         except av.FFmpegError:

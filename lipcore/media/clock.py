@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.format import Flags
 from av.video.stream import VideoStream
@@ -58,6 +59,12 @@ def zero(container: InputContainer, packets: Iterator[Packet]) -> tuple[float, I
     first = decoded[0].time if decoded else None
     declared = float((stream.start_time or 0) * (stream.time_base or 0))
     return declared if first is None else first, chain(head, packets)
+
+
+def sound_packets(container: InputContainer, stream: AudioStream) -> tuple[float, Iterator[Packet]]:
+    """The timestamp at which the clock reads 0, and the sound's packets on that clock."""
+    start, everything = zero(container, packets(container, errors=[]))
+    return start, (each for each in Splicer(container).splice(everything) if each.stream is stream)
 
 
 class Splicer:

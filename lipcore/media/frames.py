@@ -48,6 +48,10 @@ class Frame(NamedTuple):
         rgb, transfer = self.picture.sample(warp, width, height), self.transfer
         return rgb if transfer is None else hdr.to_sdr(rgb, transfer)
 
+    def rgb(self) -> NDArray[np.uint8]:
+        """All of the upright pixels, in those colors."""
+        return pictures.whole(self.sample, self.picture.width, self.picture.height)
+
 
 def turn_of(frame: "VideoFrame") -> Turn:
     """How a frame must be turned, or mirrored, to stand upright.
@@ -101,12 +105,11 @@ class _Converter:
         self._brightest = 0
 
     def picture(self, frame: "VideoFrame", placement: Placement) -> Picture:
-        form = frame.format
         is_tiny = min(frame.width, frame.height) < _SMALLEST_PLANAR
         if is_tiny or not is_yuv(frame):
             return pictures.placed(self._array(frame), placement)
         color = color_matrix(frame)
-        if form.name not in _SUBSAMPLING:
+        if not is_readable(frame):
             frame = self._converted(frame, f"yuv{chroma_family(frame)}p")
         return Picture(planes_of(frame), plane_maps(frame, placement), color, *placement.size)
 
@@ -133,6 +136,11 @@ def is_yuv(frame: "VideoFrame") -> bool:
     return form.name in _SUBSAMPLING or (len(form.components) >= 3 and not form.is_rgb)
 
 
+def is_readable(frame: "VideoFrame") -> bool:
+    """Whether the kernels read a frame's planes as they are."""
+    return frame.format.name in _SUBSAMPLING
+
+
 def chroma_family(frame: "VideoFrame") -> str:
     """``"420"``, ``"422"`` or ``"444"``: the coarsest that keeps a YUV frame's chroma."""
     chroma = frame.format.components[1]
@@ -143,7 +151,7 @@ def chroma_family(frame: "VideoFrame") -> str:
 
 def planes_of(frame: "VideoFrame") -> tuple[NDArray[Any], ...]:
     """Views of a planar YUV frame's planes, as uint8 or uint16."""
-    dtype, step = (np.uint8, 1) if frame.format.name in _SUBSAMPLING else (np.uint16, 2)
+    dtype, step = (np.uint8, 1) if is_readable(frame) else (np.uint16, 2)
     return tuple(
         np.ndarray((plane.height, plane.width), dtype, plane, 0, (plane.line_size, step))  # type: ignore[arg-type]
         for plane in frame.planes

@@ -18,7 +18,7 @@ class Ledger:
     """Notes the packets of all streams, for the signs of damage that the decoder does not see."""
 
     def __init__(self, stream: VideoStream) -> None:
-        self._stream, self._kind = stream, stream.container.format.name.split(",")[0]
+        self._stream, self.kind = stream, stream.container.format.name.split(",")[0]
         self._has_alpha = "alpha_mode" in map(str.lower, stream.metadata)  # between the packets
         self._pictures, self._end_time, self._end_byte = 0, 0.0, 0
         self._flagged: int | None = None
@@ -36,12 +36,12 @@ class Ledger:
             self._pictures += 1
             if packet.is_corrupt and self._flagged is None:
                 self._flagged = self._pictures
-            elif packet.is_keyframe and self._kind == "mpegts":
+            elif packet.is_keyframe and self.kind == "mpegts":
                 self._flagged = None  # a join is flagged too; the decoder will tell the difference
             elif self._flagged == self._pictures - _FLAG_LEAD:
                 self._flagged = None
                 return True
-        return self._kind in ("matroska", "flv") and is_late and skipped > _FRAMING_BYTES
+        return self.kind in ("matroska", "flv") and is_late and skipped > _FRAMING_BYTES
 
     def is_cut(self, path: Path) -> bool:
         """After the last packet: whether the file holds less than it says."""
@@ -52,7 +52,7 @@ class Ledger:
             tail = file.read()
         missing = (stream.container.duration or 0) / time_base - self._end_time
         unread = size - self._end_byte
-        match self._kind:
+        match self.kind:
             case "mov":
                 return self._last_is_short or self._pictures < len(stream.index_entries)
             case "avi":  # FFmpeg shortens the duration of a file that is smaller than it says
@@ -73,7 +73,7 @@ class Ledger:
                 return unread != 0
             case "mxf":
                 return self._pictures < (stream.duration or 0) - 1
-        return self._last_is_short or (self._kind == "flv" and missing > _LOOSE_SECONDS)
+        return self._last_is_short or (self.kind == "flv" and missing > _LOOSE_SECONDS)
 
 
 def _matroska_size(head: bytes) -> int:

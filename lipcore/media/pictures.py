@@ -1,5 +1,6 @@
 """Arrays as pictures: borrowed pixels from which upright windows are cut."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -86,10 +87,17 @@ def narrowed(array: NDArray[Any], brightest: int) -> NDArray[np.uint8]:
 
 def to_rgb(picture: Picture) -> NDArray[np.uint8]:
     """All of a picture's upright pixels."""
-    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
-    for top in range(0, picture.height, 32):
+    return whole(picture.sample, picture.width, picture.height)
+
+
+def whole(
+    sample: Callable[[Matrix, int, int], NDArray[np.float32]], width: int, height: int
+) -> NDArray[np.uint8]:
+    """All the pixels that ``sample`` cuts windows from, in strips that stay in the cache."""
+    rgb = np.empty((height, width, 3), np.uint8)
+    for top in range(0, height, 32):
         strip = rgb[top : top + 32]
-        cv2.convertScaleAbs(picture.sample((1, 0, 0, 0, 1, top), picture.width, len(strip)), strip)
+        cv2.convertScaleAbs(sample((1, 0, 0, 0, 1, top), width, len(strip)), strip)
     return rgb
 
 

@@ -98,6 +98,9 @@ class _Reader:
             yield packet
 
     def _decode(self, packet: "clock.Packet | None") -> list[av.VideoFrame]:
+        # In these the packet is cut. It cannot decode, and the frames that wait would fail with it.
+        if packet and packet.is_corrupt and self.ledger.kind in ("mov", "flv"):
+            return []
         try:
             return self._stream.decode(packet)
         except av.FFmpegError:

@@ -1,0 +1,95 @@
+"""A video's frames with the lips of a finished track, as if the tracker were finding them."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lipcore import segmentation
+from lipcore.errors import BrokenVideoError, InputError
+from lipcore.files import StrPath
+from lipcore.kernels import Picture
+from lipcore.media.frames import Frame
+from lipcore.results.lips import Lips
+from lipcore.results.tracks import Track
+from lipcore.tracking.stream import Tracked
+
+_SAME_TIME = 0.002  # seconds; containers round to milliseconds
+# Of the mouth's width. Two methods differ by under 0.1 on the same lips.
+_SAME_LIPS = 0.15
+_LOOKS = 24  # frames in which the lips are looked for again
+
+
+def replay(
+    video: StrPath, track: Track, *, model: StrPath | None = None
+) -> Iterator[Tracked[Frame]]:
+    """Each frame of the track, with its lips. Raises ``InputError`` if it is another video's.
+
+    Some of that is only known after the last frame. ``model`` is the one that made the track.
+    """
+    from lipcore.media.video import read  # photos do without PyAV
+
+    numbers, starts = np.unique(track.frames, return_index=True)
+    edges, times = [*starts.tolist(), len(track)], track.times[starts].tolist()
+    is_cut = np.diff(track.shots[starts], prepend=track.shots[0]) > 0
+    witness = Witness(video, len(np.unique(track.frames[track.found])), model)
+    index = 0
+    try:
+        for frame in read(video, _folder_rate(track)):
+            if index == 0 and frame.time < times[0] - _SAME_TIME and numbers[0] > 0:
+                continue  # the track is a later part of a longer one
+            if index == len(times):
+                break
+            if (frame.picture.height, frame.picture.width) != track.shape:
+                raise witness.refusal("its frames have another size")
+            if abs(frame.time - times[index]) > _SAME_TIME:
+                raise witness.refusal("its frames have other times")
+            rows = range(edges[index], edges[index + 1])
+            found = [lips for row in rows if (lips := track.lips(row))]
+            if found:
+                witness.see(frame.picture, found[0])
+            yield Tracked(frame, found, bool(is_cut[index]))
+            index += 1
+    except BrokenVideoError:
+        if track.complete:
+            raise
+    if index < len(times):
+        raise witness.refusal("it has more frames")
+    witness.judge()
+
+
+class Witness:
+    """Looks, in a few of the frames that it is shown, whether the lips are where they should be."""
+
+    def __init__(self, video: StrPath, frames: int, model: StrPath | None = None) -> None:
+        self._video, self._model = video, model
+        self._every, self._shown = max(frames // _LOOKS, 1), 0
+        self._errors: list[float] = []
+
+    def see(self, picture: Picture, lips: Lips) -> None:
+        """Show it the next frame that has lips."""
+        self._shown += 1
+        if self._shown % self._every:
+            return
+        width = math.dist(*lips.corners)
+        seen = width and segmentation.segment(picture, corners=lips.corners, model=self._model)
+        error = np.hypot(*(seen.outer - lips.outer).T).mean() / width if seen else math.inf
+        self._errors.append(error)
+
+    def judge(self) -> None:
+        """Raise ``InputError`` if most of the lips were not there."""
+        if self._errors and np.median(self._errors) > _SAME_LIPS:
+            raise self.refusal("its lips are not where the video's are")
+
+    def refusal(self, reason: str) -> InputError:
+        """The error for a track that does not fit."""
+        return InputError(f"{self._video}: the track is not of this video: {reason}")
+
+
+def _folder_rate(track: Track) -> float:
+    """The rate that the track was made with, should its video be a folder of pictures."""
+    times = np.unique(track.times)
+    if len(times) < 2:
+        return track.fps
+    span = times[-1] - times[0]  # over the whole span, rounded times do no harm
+    return float(round(span / np.diff(times).min()) / span)
