@@ -20,7 +20,7 @@ Packet: TypeAlias = "av.Packet[Any]"
 
 # The ffmpeg program's own limits, in seconds, for a jump that is no gap or overlap but a new clock.
 _JUMP_BACK = 0.1
-_JUMP_FORWARD = 10.0
+JUMP_FORWARD = 10.0
 _INTERLEAVING = 500  # packets; after one stream starts or restarts, the other does within these
 
 
@@ -77,7 +77,7 @@ class Splicer:
         chosen = containers.picture_stream(container), containers.sound_stream(container)
         self._ticks = {each.index: float(each.time_base or 0) for each in chosen if each}
         can_jump = container.format.flags & Flags.ts_discont.value
-        self._longest_gap = _JUMP_FORWARD if can_jump else math.inf
+        self._longest_gap = JUMP_FORWARD if can_jump else math.inf
         self._shift = 0.0
         self._latest: dict[int, float] = {}  # each stream's decoding time, as the file has it
         self._ends: dict[int, float] = {}  # how far each stream has come, on the one clock

@@ -60,7 +60,7 @@ def picture_of(
         return photo
     if isinstance(photo, Image.Image):
         return _from_image(photo, size)
-    with _opened(photo) as image:
+    with opened(photo) as image:
         if (wide := _wide_colors(image, photo)) is not None:
             # OpenCV, like Pillow, turns a TIFF itself.
             return _placed(wide, pictures.UPRIGHT if image.format == "TIFF" else _turn(image), size)
@@ -77,7 +77,7 @@ def preview(photo: Photo) -> tuple[Picture, int] | None:
         ".jpeg",
     ):
         return None
-    with _opened(photo) as image:
+    with opened(photo) as image:
         width, height = image.size
         for factor in (4, 2) if image.format in ("JPEG", "MPO") else ():
             if (
@@ -91,7 +91,7 @@ def preview(photo: Photo) -> tuple[Picture, int] | None:
 
 def upright_shape(path: StrPath) -> tuple[int, int]:
     """A photo's upright height and width, in most formats without decoding it."""
-    with _opened(path) as image:
+    with opened(path) as image:
         if image.format == "TIFF":
             image.load()
         return pictures.turned_size(_turn(image), *image.size)[::-1]
@@ -99,7 +99,7 @@ def upright_shape(path: StrPath) -> tuple[int, int]:
 
 def label_values(path: StrPath) -> NDArray[Any]:
     """The numbers in a mask or a label map: a palette's indices, or else the brightest channel."""
-    with _opened(path) as image:
+    with opened(path) as image:
         if image.mode in ("1", "L", "P") or image.mode.startswith("I"):
             return np.asarray(ImageOps.exif_transpose(image)).astype(np.uint16)
         rgba = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
@@ -107,7 +107,8 @@ def label_values(path: StrPath) -> NDArray[Any]:
 
 
 @contextmanager
-def _opened(source: StrPath) -> Iterator[Image.Image]:
+def opened(source: StrPath) -> Iterator[Image.Image]:
+    """A photo file as Pillow opens it. Damage that shows inside the block is an ``InputError``."""
     path = existing(source)
     with path.open("rb") as file:
         try:
@@ -130,6 +131,7 @@ def _open(file: IO[bytes]) -> Image.Image:
     except UnidentifiedImageError:
         import pillow_heif  # its libraries take long to load
 
+        file.seek(0)
         if not pillow_heif.is_supported(file):
             raise
     heif = pillow_heif.open_heif(file)  # registering the plugin would change Pillow for everyone

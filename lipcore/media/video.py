@@ -40,12 +40,12 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
         stream = containers.picture_stream(container)
         if stream is None:
             raise InputError(f"{path}: the file holds no video that can be decoded")
-        reader = _Reader(stream, fps)
+        reader = _Reader(path, stream, fps)
         yield from reader.frames()
         if not reader.count:
             raise InputError(f"{path}: no frame of the video can be decoded")
         faults = [_places(reader.damage)] if reader.damage else []
-        if reader.errors or reader.ledger.is_cut(path):
+        if reader.errors or reader.ledger.is_cut():
             faults.append("cut short or missing a part")
         if faults:
             raise BrokenVideoError(
@@ -56,13 +56,13 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
 class _Reader:
     """Decodes one stream to its end, and keeps the times at which it met damage."""
 
-    def __init__(self, stream: VideoStream, fps: float) -> None:
+    def __init__(self, path: Path, stream: VideoStream, fps: float) -> None:
         decoder = stream.codec_context
         pictures.check_size(decoder.width or 1, decoder.height or 1)
         decoder.options = {"max_pixels": str(pictures.MAX_PIXELS)}
         decoder.thread_type, decoder.thread_count = "AUTO", containers.threads()
         self._stream, self._fps = stream, fps
-        self.ledger = Ledger(stream)
+        self.ledger = Ledger(path, stream)
         self.count = 0
         self.damage: list[float] = []
         self.errors: list[av.FFmpegError] = []

@@ -71,14 +71,18 @@ def test_modes_under_a_misleading_name(tmp_path, mode, format, options):
     assert_clean(str(path), gray=mode.startswith("L"), tolerance=1 if mode == "P" else 0.5)
 
 
-@pytest.mark.parametrize("gray", [False, True])
-@pytest.mark.parametrize("suffix", [".png", ".tiff"])
-def test_16_bits(tmp_path, gray, suffix):
-    pixels = cv2.cvtColor(samples.face(), cv2.COLOR_RGB2GRAY if gray else cv2.COLOR_RGB2BGR)
+@pytest.mark.parametrize("gain", [257, 4], ids=["16 bits", "10 bits"])
+@pytest.mark.parametrize(
+    ("suffix", "colors"),
+    [(suffix, colors) for suffix in (".png", ".tiff", ".pnm") for colors in ("GRAY", "BGR")]
+    + [(".png", "BGRA")],
+)
+def test_16_bit_files(tmp_path, colors, suffix, gain):
+    pixels = cv2.cvtColor(samples.face(), getattr(cv2, f"COLOR_RGB2{colors}"))
     (path := tmp_path / f"a{suffix}").write_bytes(
-        cv2.imencode(suffix, pixels.astype(np.uint16) * 257)[1]
+        cv2.imencode(suffix, pixels.astype(np.uint16) * gain)[1]
     )
-    assert_clean(path, gray, 1e-3)
+    assert_clean(path, gray=colors == "GRAY", tolerance=1e-3)
 
 
 def test_heic_as_a_phone_turns_it():

@@ -11,7 +11,7 @@ from PIL import Image
 
 import lipcore
 import samples
-from lipcore.media import frames, pictures
+from lipcore.media import frames, hdr, pictures, video
 from samples import distance, write_video
 
 COUNT = 12
@@ -149,67 +149,53 @@ def test_planes_give_the_true_colors(color_range, color_space):
     assert np.abs(ours.astype(int) - samples.face()).mean() < 1
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv"])
-@pytest.mark.parametrize("kept", [0.6, 0.97])
-def test_a_cut_off_video_is_never_complete(tmp_path, name, kept):
-    options = {"movflags": "faststart"} if name == "a.mp4" else {}
-    path = write_video(tmp_path / name, samples.carphone_frames(), options=options)
-    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
-    with pytest.raises(lipcore.BrokenVideoError, match="breaks after") as caught:
-        lipcore.track(path)
-    partial = caught.value.partial
-    assert not partial.complete
-    assert 120 * kept - 30 < partial.found.sum() < 120
+def test_a_frame_of_another_shape_is_fitted_not_stretched(tmp_path):
+    halves = FRAMES[:6], [np.pad(frame, ((0, 0), (80, 80), (0, 0))) for frame in FRAMES[6:]]
+    joined = b"".join(write_video(tmp_path / "part.h264", half).read_bytes() for half in halves)
+    (tmp_path / "a.h264").write_bytes(joined)
+    last, truth = lipcore.track(tmp_path / "a.h264").outer[-1], lipcore.segment(FRAMES[-1]).outer
+    middle = np.array([159.5, 175.5])
+    assert distance(last, (truth - middle) * 2 / 3 + middle) < 1.5
+
+
+def test_a_change_of_pixel_aspect(tmp_path):
+    def part(width):
+        def set_aspect(stream):
+            stream.codec_context.sample_aspect_ratio = Fraction(width, 320)
+
+        shown = [np.pad(f, ((0, 0), ((width - 320) // 2,) * 2, (0, 0))) for f in FRAMES]
+        stored = [cv2.resize(frame, (320, 352), interpolation=cv2.INTER_AREA) for frame in shown]
+        return write_video(tmp_path / "part.ts", stored, prepare=set_aspect).read_bytes()
+
+    (tmp_path / "a.ts").write_bytes(part(320) + part(480))
+    measures = lipcore.track(tmp_path / "a.ts").measures
+    shapes = measures["outer_height"] / measures["spread"]
+    assert shapes[-1] == pytest.approx(shapes[COUNT - 1], rel=0.1)
+
+
+@pytest.mark.parametrize("form", ["gray16le", "rgb48le"])
+def test_ten_bits_in_sixteen(tmp_path, form):
+    rgb = [*FRAMES[:2], FRAMES[2] // 8]
+    pixels = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) if "gray" in form else each for each in rgb]
+    wide = [av.VideoFrame.from_ndarray(each.astype(np.uint16) * 4, form) for each in pixels]
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as file:
+        stream = file.add_stream("ffv1", 25, width=320, height=352, pix_fmt=form)
+        for frame in [*wide, None]:
+            file.mux(stream.encode(frame))
+    for frame, truth in zip(video.read(path), pixels, strict=True):
+        assert (frame.rgb() == np.atleast_3d(truth)).all()
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"),
-    [
-        ("a.mp4", "libx264"),
-        ("a.mkv", "libx264"),
-        ("a.webm", "libvpx"),
-        ("a.ts", "libx264"),
-        ("a.ts", "libx265"),
-        ("a.m2ts", "libx264"),
-        ("a.flv", "libx264"),
-        ("a.mpg", "mpeg1video"),
-        ("a.mxf", "mpeg2video"),
-    ],
+    ("transfer", "gray", "white"), [("hlg", 0.38, 0.75), ("pq", 0.38, 0.58)], ids=["hlg", "pq"]
 )
-def test_a_hole_in_the_middle_is_a_break(tmp_path, name, codec):
-    path = write_video(tmp_path / name, samples.carphone_frames()[:60], codec)
-    good = path.read_bytes()
-    for step in range(16):  # a transport stream counts its 188-byte cells modulo 16
-        start = len(good) // 2 + 397 * step
-        end = start + 60_000 + 188 * step
-        path.write_bytes(good[:start] + bytes(end - start) + good[end:])
-        with pytest.raises(lipcore.BrokenVideoError) as caught:
-            lipcore.track(path)
-        assert 10 < len(caught.value.partial) < 55
-
-
-def test_lost_cells_of_a_broadcast_are_a_break(tmp_path):
-    path = write_video(tmp_path / "a.ts", samples.carphone_frames()[:60], "libx265")
-    cells = np.fromfile(path, np.uint8).reshape(-1, 188)
-    video = np.flatnonzero((cells[:, 1] & 0x1F == 1) & (cells[:, 2] == 0))
-    np.delete(cells, video[len(video) // 2 :][:325], axis=0).tofile(path)
-    with pytest.raises(lipcore.BrokenVideoError):
-        lipcore.track(path)
-
-
-@pytest.mark.parametrize(
-    ("name", "options"), [("a.ts", {}), ("a.ts", {"muxrate": "9000000"}), ("a.m2ts", {})]
-)
-def test_a_pause_is_no_break(tmp_path, name, options):
-    times = TIMES + 0.4 * (np.arange(COUNT) > 5)
-    track = lipcore.track(write_video(tmp_path / name, FRAMES, times=times, options=options))
-    assert track.times - track.times[0] == pytest.approx(times, abs=1e-3)
-
-
-def test_a_pause_is_no_break_with_error_correction_bytes(tmp_path):
-    path = write_video(tmp_path / "a.ts", FRAMES, times=TIMES + 0.4 * (np.arange(COUNT) > 5))
-    np.pad(np.fromfile(path, np.uint8).reshape(-1, 188), ((0, 0), (0, 16))).tofile(path)
-    assert len(lipcore.track(path)) == COUNT
+def test_hdr_levels(transfer, gray, white):
+    """ITU-R BT.2408 gives the signals for an 18% gray card, at 26 nits, and for paper white."""
+    shown = hdr.to_sdr(np.outer([gray, white, 1], [255] * 3), transfer)[:, 0]
+    assert shown[0] == pytest.approx(255 * (26 / 203) ** (1 / 2.4), abs=2)
+    assert 225 < shown[1] < shown[2] <= 255
+    face = samples.face()[::8, ::8].clip(0, 250).astype(np.float32)
+    assert hdr.to_sdr(hdr.from_sdr(face, transfer), transfer) == pytest.approx(face, abs=1.5)
 
 
 def test_a_playlist_opens_nothing(tmp_path):
