@@ -22,6 +22,7 @@ plain_sources = files(
   'fill.c',
   'lip_reader.c',
   'network.c',
+  'parts.c',
   'processor.c',
   'raster.c',
   'ribbon.c',

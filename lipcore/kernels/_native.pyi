@@ -116,3 +116,16 @@ def rasterize(
     points: NDArray[Any], triangles: NDArray[Any], values: NDArray[Any], width: int, height: int
 ) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.float32]]: ...
 def vertex_normals(points: NDArray[Any], triangles: NDArray[Any]) -> NDArray[np.float32]: ...
+def excerpt(
+    picture: Picture, warp: Sequence[float], width: int, height: int, max_bytes: int
+) -> Picture | None: ...
+def class_shares(
+    scores: NDArray[np.float32],
+    inside: int,
+    outside: int,
+    warp: Sequence[float],
+    width: int,
+    height: int,
+    *,
+    least_slope: float,
+) -> NDArray[np.float32]: ...

@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from lipcore import models
 from lipcore.files import Arrays, StrPath
 from lipcore.kernels import LipReader, Network
-from lipcore.models import lip_layout
+from lipcore.media import pictures
+from lipcore.models import lip_layout, part_layout
 
 
 class Networks(NamedTuple):
@@ -38,10 +41,19 @@ def reader(lips: Arrays, edges: Arrays | None = None) -> LipReader:
     )
 
 
-def network(arrays: Arrays, standardize: bool) -> Network:
-    """One network from its weights and wiring."""
+def part_network(arrays: Arrays) -> Network:
+    """The network that says what each pixel around a mouth shows."""
+    result = network(arrays, standardize=True, fine_outputs=False)
+    blank, side = pictures.from_array(np.zeros((2, 2), np.uint8)), part_layout.SIDE
+    if result.run(blank, pictures.IDENTITY, side, side).shape != part_layout.CELLS:
+        raise ValueError("the part network gives the wrong outputs")
+    return result
+
+
+def network(arrays: Arrays, standardize: bool, *, fine_outputs: bool = True) -> Network:
+    """One network from its weights and wiring. The options are those of ``Network``."""
     layers = [
         (arrays[f"weights{index}"], arrays[f"bias{index}"], *wiring)
         for index, wiring in enumerate(arrays["wiring"].tolist())
     ]
-    return Network(layers, standardize)
+    return Network(layers, standardize, fine_outputs=fine_outputs)

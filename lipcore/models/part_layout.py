@@ -30,3 +30,4 @@ Edges in a mouth run mostly sideways, so a column is two pixels wide. The last c
 CELL_COLUMNS = 2
 CHANNELS = 8
 ROWS, COLUMNS = SIDE, SIDE // CELL * CELL_COLUMNS
+CELLS = SIDE // CELL, SIDE // CELL, CELL * CELL_COLUMNS * CHANNELS

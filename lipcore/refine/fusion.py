@@ -14,7 +14,7 @@ from lipcore.kernels import Picture
 from lipcore.media.region import Region, values_at
 from lipcore.models import spaces
 from lipcore.models.mixture import Mixture
-from lipcore.refine import fields, matte
+from lipcore.refine import fields
 from lipcore.refine.fields import Field
 from lipcore.results.lips import Lips
 from lipcore.settings import FusedSettings
@@ -82,11 +82,9 @@ def refine(
         as_opening = adapted(generic[1], in_opening).log_likelihood(features).astype(np.float32)
         inner = _follow(inner, to_inner, as_opening - as_lip, settings)
     points = as_complex(region.to_picture(np.r_[outer, inner]))
-    result = Lips.from_points(
-        points, lips.stage == "closed", lips.shape, lips.confidence, lips.face
-    )
-    to_outer, to_inner = (_distance(contour, features.shape[:2]) for contour in (outer, inner))
-    return replace(result, matte=matte.find(region, features, on_lips, to_outer, to_inner))
+    shut = lips.stage == "closed"
+    result = Lips.from_points(points, shut, lips.shape, lips.confidence, lips.face)
+    return replace(lips, outer=result.outer, inner=result.inner, stage=result.stage)
 
 
 def _distance(contour: Points, shape: tuple[int, ...]) -> Field:

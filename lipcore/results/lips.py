@@ -1,7 +1,8 @@
 """One face's lips in one picture."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -9,44 +10,62 @@ from numpy.typing import NDArray
 
 from lipcore import kernels
 from lipcore.geometry import contours
-from lipcore.geometry.contours import LEFT, POINTS, RIGHT, Points
+from lipcore.geometry.contours import LEFT, POINTS, RIGHT
 from lipcore.results import measures
 from lipcore.results.face import Face
 from lipcore.results.measures import Stage, Unit
+from lipcore.results.parts import BEYOND_LIPS, Painter, Part, PartMap, Shares
 from lipcore.windows import ComplexPoints
 
-Part = Literal["lips", "mouth", "upper", "lower", "opening"]
-
-
-@dataclass(slots=True, eq=False)
-class Matte:
-    """How much of each pixel around the mouth shows lip, from 0 to 255."""
-
-    values: NDArray[np.uint8]
-    from_picture: Points
-    """The 2x3 matrix from the picture's x, y to those of ``values``."""
+Patch = tuple[tuple[slice, slice], Shares]
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Lips:
-    """Contours in the upright picture, with pixel centers at integers.
+    """One face's lips in one picture.
 
-    A contour is (32, 2) x, y. It starts at the corner on the picture's left (point 0), runs along
-    the upper edge to the other corner (point 16) and returns along the lower edge.
+    Coordinates are x, y in the upright picture, with pixel centers at integers. A contour is
+    (32, 2). It starts at the corner on the picture's left (point 0), runs along the upper edge to
+    the other corner (point 16) and returns along the lower edge. Contours run on behind whatever
+    covers the lips.
+
+    Attributes
+    ----------
+    outer : (32, 2) float32 array
+    inner : (32, 2) float32 array or None
+        It ends where the opening ends. On a shut mouth its two arcs coincide. ``None`` only from
+        the color method.
+    shape : (int, int)
+        The picture's height and width.
+    confidence : float
+        From 0 to 1: the overlap to expect with the true lips.
+    stage : {"closed", "semi-open", "open"} or None
+    face : Face or None
+        ``None`` when only the mouth is seen.
+    track_id : int or None
+        The person's id, in video.
+    pixels : callable or None
+        Gives what each pixel around the mouth shows. The masks call it when they first need it.
+        Without it they follow the contours alone.
+    hidden_estimate : float
+        What ``hidden`` is without ``pixels``: a track's row, the lip network's guess, or NaN.
+
+    Examples
+    --------
+    >>> lips = lipcore.segment("face.jpg")
+    >>> lips.outer.shape, lips.stage == "closed"
+    ((32, 2), False)
     """
 
     outer: NDArray[np.float32]
     inner: NDArray[np.float32] | None
-    """On a shut mouth its two arcs coincide. ``None`` only from the color method."""
     shape: tuple[int, int]
-    """The picture's height and width."""
     confidence: float
-    """From 0 to 1: the overlap to expect with the true lips."""
     stage: Stage | None
     face: Face | None = None
     track_id: int | None = None
-    matte: Matte | None = None
-    """From the fused method: cuts what is not lip out of the masks."""
+    pixels: Callable[[], PartMap] | None = None
+    hidden_estimate: float = math.nan
 
     @classmethod
     def from_points(
@@ -58,7 +77,23 @@ class Lips:
         face: Face | None,
         track_id: int | None = None,
     ) -> "Lips":
-        """From both contours as 64 complex numbers, which it keeps, with crossed arcs joined."""
+        """Lips from both contours, with crossed inner arcs joined.
+
+        Parameters
+        ----------
+        points : (64,) complex64 array
+            The outer and then the inner contour. The result keeps this array, and may change it.
+        shut : bool
+            Whether to join the inner arcs all along.
+        shape, confidence, face, track_id
+            As the attributes.
+
+        Examples
+        --------
+        >>> points = np.r_[lips.outer, lips.inner].view(np.complex64)[:, 0]
+        >>> lipcore.Lips.from_points(points, True, lips.shape, 1.0, None).stage
+        'closed'
+        """
         both = points.view(np.float32).reshape(2, POINTS, 2)
         opening = kernels.join_arcs(both, shut)
         stage = measures.stage_of(opening)
@@ -82,71 +117,110 @@ class Lips:
         )
         return {name: float(value) for name, value in values.items()}
 
-    def mask(self, part: Part = "lips") -> NDArray[np.bool_]:
-        """(H, W): the pixels that are more than half inside a part.
+    @property
+    def hidden(self) -> float:
+        """From 0 to 1: the share of the lips that something covers, the tongue included.
 
-        ``"mouth"`` is everything inside the outer contour: ``"lips"`` and ``"opening"``.
-        ``"upper"`` and ``"lower"`` divide the lips between them.
+        It is NaN from the color and dbn methods.
         """
-        region, shares = self._shares(part, 0)
+        if self.pixels is None:
+            return self.hidden_estimate
+        return self._painter("lips", 0)[1].hidden()
+
+    def mask(self, part: Part = "lips") -> NDArray[np.bool_]:
+        """The pixels that are more than half inside a part.
+
+        Parameters
+        ----------
+        part : str
+            ``"mouth"`` is everything inside the outer contour. ``"lips"``, which ``"upper"`` and
+            ``"lower"`` divide between them, and ``"opening"`` are what can be seen of it.
+            ``"teeth"`` lie in the opening, without the gums; the ``"tongue"`` may stick out.
+            ``"front"`` is whatever else is in front of the mouth, up to a sixth of the mouth's
+            width beside it. Every part but ``"mouth"`` leaves out what covers it.
+
+        Returns
+        -------
+        (H, W) bool array
+
+        Raises
+        ------
+        ValueError
+            If these lips do not have that part. Teeth, tongue and front need ``pixels``.
+
+        Examples
+        --------
+        >>> teeth = lips.mask("teeth")
+        >>> bool(teeth.any()), bool((teeth & lips.mask("lips")).any())
+        (True, False)
+        """
+        region, painter = self._painter(part, 0)
         result = np.zeros(self.shape, bool)
-        mouth = shares["mouth"] > 0.5
-        lips = mouth & (shares["lips"] > 0.5)
-        if part in ("upper", "lower"):
-            result[region] = lips & ((shares["upper"] > shares["lower"]) == (part == "upper"))
-        else:
-            opening = mouth & ~lips & (shares["opening"] > 0)
-            result[region] = {"mouth": mouth, "lips": lips, "opening": opening}[part]
+        result[region] = painter.mask(part)
         return result
 
     def alpha(self, part: Part = "lips", *, feather: float = 0) -> NDArray[np.float32]:
-        """(H, W): the share of each pixel that is inside a part.
+        """The share of each pixel that is inside a part.
 
-        ``feather`` softens the edge over about that many pixels. It only ever lowers the alpha, so
-        nothing bleeds onto teeth or skin, and shut lips keep no seam.
+        Parameters
+        ----------
+        part : str
+            As for ``mask``.
+        feather : float
+            Softens the edge over about that many pixels. It only ever lowers the alpha, so nothing
+            bleeds onto teeth or skin, and shut lips keep no seam.
+
+        Returns
+        -------
+        (H, W) float32 array
+
+        Examples
+        --------
+        >>> alpha = lips.alpha("upper", feather=1)
+        >>> alpha.shape == lips.shape, float(alpha.min()), bool(alpha.max() <= 1)
+        (True, 0.0, True)
         """
-        if not 0 <= feather <= max(self.shape):
-            raise ValueError(f"feather must be from 0 to the picture's size, not {feather}")
-        region, shares = self._shares(part, int(np.ceil(2 * feather)))
-        result, share = np.zeros(self.shape, np.float32), shares[part]
-        if feather and share.size:
-            whole = shares["lips"] if part in ("upper", "lower") else share
-            share = share * (2 * cv2.GaussianBlur(whole, (0, 0), feather / 2) - 1).clip(0, 1)
+        region, share = self.patch(part, feather=feather)
+        result = np.zeros(self.shape, np.float32)
         result[region] = share
         return result
 
-    def _shares(self, part: Part, margin: int) -> tuple[tuple[slice, slice], dict[str, Points]]:
-        """Each part's coverage of the pixels around the mouth."""
-        origin, region, size = contours.bounds(contours.outline(self.outer), self.shape, margin)
-        mouth = contours.coverage(contours.outline(self.outer) - origin, size)
-        shares = {"mouth": mouth, "lips": mouth, "opening": np.zeros_like(mouth)}
-        if self.inner is not None:
-            opening = np.minimum(
-                contours.coverage(contours.outline(self.inner) - origin, size), mouth
-            )
-            lips = mouth - opening
-            if self.matte is not None and lips.size:
-                warp = self.matte.from_picture.copy()
-                warp[:, 2] += warp[:, :2] @ origin
-                flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-                matte = cv2.warpAffine(self.matte.values, warp, size[::-1], flags=flags)
-                lips *= matte.astype(np.float32) / 255
-            # The upper lip is all that lies above the line between the inner arcs.
-            left, right = self.corners
-            wide, up = right - left, (right - left)[::-1] * (9, -9)
-            line = np.mean(contours.smooth_arcs(self.inner), axis=0)
-            above = np.r_[
-                [left - wide + up, right + wide + up, right + wide, right],
-                line[::-1],
-                [left, left - wide],
-            ]
-            upper = lips * contours.coverage(above - origin, size)
-            shares |= {"lips": lips, "opening": opening, "upper": upper, "lower": lips - upper}
-        elif part in ("upper", "lower", "opening"):
-            raise ValueError(f"{part!r} needs an inner contour, which the color method lacks")
-        if part not in shares:
-            raise ValueError(f"part must be lips, mouth, upper, lower or opening, not {part!r}")
-        return region, shares
+    def patch(self, part: Part = "lips", *, feather: float = 0) -> Patch:
+        """The piece of ``alpha`` around the mouth, which in a large picture is far less work.
+
+        Parameters
+        ----------
+        part, feather
+            As for ``alpha``.
+
+        Returns
+        -------
+        region : (slice, slice)
+            Its rows and columns in the picture. Outside them the alpha is 0.
+        alpha : float32 array
+
+        Examples
+        --------
+        >>> region, alpha = lips.patch("lips")
+        >>> bool((lips.alpha("lips")[region] == alpha).all())
+        True
+        """
+        if not 0 <= feather <= max(self.shape):
+            raise ValueError(f"feather must be from 0 to the picture's size, not {feather}")
+        region, painter = self._painter(part, math.ceil(2 * feather))
+        share = painter.share(part)
+        if feather and share.size:
+            whole = painter.share("lips") if part in ("upper", "lower") else share
+            share = share * (2 * cv2.GaussianBlur(whole, (0, 0), feather / 2) - 1).clip(0, 1)
+        return region, share
+
+    def _painter(self, part: Part, margin: int) -> tuple[tuple[slice, slice], Painter]:
+        pixels = None if self.pixels is None or part == "mouth" else self.pixels()
+        outline = contours.outline(self.outer)
+        reach = pixels.corners() if pixels and part in BEYOND_LIPS else outline
+        origin, region, size = contours.bounds(reach, self.shape, margin)
+        shut = self.stage == "closed"
+        return region, Painter(self.outer, self.inner, pixels, origin, size, shut=shut)
 
     def __repr__(self) -> str:
         (x, y), spread = self.corners.mean(axis=0), np.hypot(*np.subtract(*self.corners))

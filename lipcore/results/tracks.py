@@ -172,6 +172,7 @@ class Track:
             stage=_stages(measures.measure(outer, inner)).item() or None,
             face=face if np.isfinite(face.nose[0]) else None,
             track_id=int(track_id),
+            hidden_estimate=float(self.hidden[row]),
         )
 
     def take(self, rows: ArrayLike | slice) -> "Track":

@@ -133,13 +133,3 @@ def test_fusion_moves_both_contours_toward_the_true_edges():
             for each in (start, result)
         ]
         assert errors[1] < 0.6 * errors[0]
-    assert result.alpha()[TRUTH.alpha("opening") == 1].mean() < 0.01
-
-
-@pytest.mark.parametrize("cover", [SKIN, (20, 20, 20), (60, 90, 200), TEETH])
-def test_fusion_cuts_out_what_is_in_front(cover):
-    pixels = drawn()
-    pixels[:, 160:185] = cover
-    alpha = refined(pixels, TRUTH).alpha()
-    assert alpha[:, 161:184].max() == 0
-    assert alpha[:, :155].sum() > 0.93 * TRUTH.alpha()[:, :155].sum()

@@ -4,6 +4,7 @@ Its crops are cut like those of the mouths' bank, and have ``classes.Allowed`` a
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -24,6 +25,7 @@ _WIDE_OPEN = 0.17
 _FRONTAL = 0.12  # how far off center the top of the lips may lie, in mouth sizes
 _DRAWN_SHARES = {"helen": 2, "studio": 1.5, "muct": 2, "other": 2, "clips": 1, "fairface": 2.5}
 _HELD_OUT_ONE_IN = 20
+_SIDE = 45  # degrees of yaw
 
 
 def real(bank: Bank, rng: np.random.Generator) -> Iterator[Row]:
@@ -54,6 +56,16 @@ def drawn(bank: Bank, count: int, rng: np.random.Generator) -> Iterator[Row]:
             if (start.allowed == classes.LOWER_LIP).any() and classes.LOWER_LIP in donor.allowed:
                 group, mouth = _changed(start, donor, rng)
                 yield cut(shading.as_bytes(mouth.rgb), mouth.allowed, mouth.lips, group, held_out)
+
+
+def rendered(folder: Path) -> Iterator[Row]:
+    """The mouths of the rendered heads in a folder, as ``front`` or as ``side`` views."""
+    for path in progress.each(sorted(folder.glob("*.npz")), "rendered parts"):
+        with np.load(path) as shard:
+            columns = [shard[name] for name in ("pixels", "classes", "lips", "pose")]
+        for rgb, shown, lips, (yaw, _, _) in zip(*columns, strict=True):
+            group, held_out = "side" if abs(yaw) > _SIDE else "front", "held-out" in path.stem
+            yield cut(rgb, classes.exact(shown), lips.reshape(2, -1, 2), group, held_out)
 
 
 def cut(

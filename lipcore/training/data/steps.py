@@ -36,3 +36,9 @@ def draw_mouths(shop: Workshop, rng: np.random.Generator) -> None:
     bank = shop.bank("mouths")
     Bank.write(shop.output / "real", parts.real(bank, rng))
     Bank.write(shop.output / "drawn", parts.drawn(bank, shop.scaled(20_000), rng))
+
+
+def cut_rendered(shop: Workshop, rng: np.random.Generator) -> None:
+    """Cut the rendered heads' mouths as the real ones are cut."""
+    if "ict" in shop.used:
+        Bank.write(shop.output / "rendered", parts.rendered(shop.output / "heads"))

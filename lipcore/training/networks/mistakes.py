@@ -1,56 +1,48 @@
-"""Mine what a set of networks takes for faces and lips in pictures that have none."""
+"""Mine what a lip network takes for lips in pictures that have none."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
-from lipcore.locate import detector
 from lipcore.media import pictures
 from lipcore.models.networks import Networks
-from lipcore.observe import network
-from lipcore.training.data import datasets, labels, mouths, scenes
+from lipcore.observe import search
+from lipcore.training.data import datasets, labels, mouths
+from lipcore.training.data.banks import Row
 from lipcore.windows import Window
 
 GROUP = "mistakes"
 
-Row = tuple[NDArray[np.uint8], dict[str, Any]]
-
-_VARIANTS = 36
+_TEMPTED = -6.0  # far below the search's usual threshold
 _MOST_IN_A_VARIANT = 3
 
 
 def mine(
-    root: Path, sets: Sequence[str], networks: Networks, tempted: float, rng: np.random.Generator
-) -> tuple[list[Row], list[Row]]:
-    """Rows for the banks of scenes and of mouths, where a logit was above ``tempted``."""
+    root: Path, sets: Sequence[str], networks: Networks, variants: int, rng: np.random.Generator
+) -> Iterator[Row]:
+    """Rows like those of the mouths' bank, from some ``variants`` of each background."""
     backgrounds = [name for name in sets if name in datasets.BACKGROUND_SETS]
     empty = [
         photo
         for photo, faces in labels.faces_by_photo(root, backgrounds)
         if not (faces or photo.held_out)
     ]
-    faces, lips = [], []
     for photo in progress.each(empty, "mining"):
-        for rgb in _variants(mouths.read_rgb(photo.path), rng):
-            false_faces, false_mouths = _fooled(networks, rgb, tempted)
-            faces += [
-                scenes.cut(rgb, window, [], GROUP) for window in false_faces[:_MOST_IN_A_VARIANT]
-            ]
-            lips += [
-                mouths.cut(rgb, window, mouths.NO_LIPS, GROUP)
-                for window in false_mouths[:_MOST_IN_A_VARIANT]
-            ]
-    return faces, lips
+        for rgb in islice(_variants(mouths.read_rgb(photo.path), rng), variants):
+            found = search.everywhere(networks, pictures.from_array(rgb), _TEMPTED, None)
+            for sighting in islice(found, _MOST_IN_A_VARIANT):
+                if abs(sighting.lips.window.axis) < len(rgb):
+                    yield mouths.cut(rgb, sighting.lips.window, mouths.NO_LIPS, GROUP)
 
 
 def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDArray[np.uint8]]:
     """Turned, mirrored, zoomed, recolored and lettered: there are few backgrounds."""
-    for _ in range(_VARIANTS):
+    while True:
         middle = complex(*rng.uniform(0.3, 0.7, 2) * rgb.shape[1::-1])
         axis = (
             min(rgb.shape[:2])
@@ -81,23 +73,3 @@ def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDAr
                     cv2.LINE_AA,
                 )
         yield view
-
-
-def _fooled(
-    networks: Networks, rgb: NDArray[np.uint8], tempted: float
-) -> tuple[list[Window], list[Window]]:
-    picture = pictures.from_array(rgb)
-    faces = []
-    starts: list[Window] = []
-    for side in detector.CLOSE_UP_LEVELS:
-        starts += detector.proposals(picture, side, detector.MOUTH)
-    for level in detector.levels(picture):
-        for window in detector.proposals(picture, level, detector.FACE):
-            face = detector.look(picture, detector.look(picture, window).window)
-            if face.logit > tempted:
-                faces.append(face.window)
-                starts.append(face.mouth())
-    seen = (network.settle(networks.lips, picture, start) for start in starts)
-    return faces, [
-        each.window for each in seen if each.visible > tempted and abs(each.window.axis) < 300
-    ]

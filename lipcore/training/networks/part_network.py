@@ -29,7 +29,7 @@ LAYERS = (
     Conv(32),
     Conv(32, source=8, skip=1),
     Conv(32, skip=1),
-    Conv(layout.CELL * layout.CELL_COLUMNS * layout.CHANNELS, 1),
+    Conv(layout.CELLS[2], 1),
 )
 
 _BATCH = 32

@@ -1,70 +1,109 @@
-"""Distillation: teacher networks correct the mouth bank's labels, and fill in missing ones."""
+"""Networks correct the labels of the mouths' bank, and fill in missing ones."""
 
 import cmath
+from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from lipcore import progress
+from lipcore.files import Arrays
+from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
-from lipcore.kernels import LipReader, Picture
+from lipcore.kernels import LipReader, Network, Picture
 from lipcore.media import pictures
-from lipcore.models import color
-from lipcore.observe import network
-from lipcore.refine import fusion
-from lipcore.results.lips import Lips
-from lipcore.settings import FusedSettings
+from lipcore.models.part_layout import Class
+from lipcore.observe import network, parts
+from lipcore.results.parts import Painter, Shares
 from lipcore.training.data import mouths
-from lipcore.training.data.banks import Bank
-from lipcore.windows import Window, as_complex, as_points
+from lipcore.training.data.banks import Bank, Row
+from lipcore.windows import Window, as_complex, as_points, mouth_window
 
+_START = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
+_SHAPE = mouths.CROP[::-1]
+_OPEN = 0.75  # pixels of a crop; the narrowest gap that can be told from the line between lips
+_TOUCHING = 0.3  # an opening ends where its gap is below this
+_LEAST_OVERLAP = 0.6  # with the part network's mouth; below it MediaPipe has missed the lips
+_MOST_HIDDEN = 0.2  # labels take what covers more of the lips for lip
 _CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]
-_CONSISTENT = 0.012  # the teacher's two views differ by less, in mouth sizes, where it is sure
-_HARD = 0.02  # from this far from the teacher, in mouth sizes, a first label marks a hard case
-_SHARP = 1.0  # a weight; see mouths.cut
+_CONSISTENT = 0.02  # two views differ by less, in mouth sizes, where the network is sure
+_TEMPTED = -2.5  # a logit; things that look this much like lips are shown more often
 
 
-def relabelled(bank: Bank, teacher: LipReader, rng: np.random.Generator, fuse: bool) -> Bank:
-    """The same crops with better labels, which with ``fuse`` are also snapped to the color edges.
+def with_true_openings(bank: Bank, teacher: Network) -> Arrays:
+    """The bank's table, with inner contours drawn around the openings that a part network sees.
 
-    HELEN's, the studios' and those held out stay as they are.
+    Mouths whose labels it contradicts altogether become ``unlabelled``.
     """
     table = {name: column.copy() for name, column in bank.table.items()}
-    chosen = (
-        np.isin(table["group"], ("fairface", "other", "clips", "muct", "unlabelled"))
-        & ~table["held_out"]
-    )
-    start = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
+    chosen = np.isfinite(table["lips"]).all(axis=(1, 2, 3)) & (table["group"] != "studio")
     for row in progress.each(np.flatnonzero(chosen).tolist(), "relabelling"):
-        picture, first = pictures.from_array(bank.crops[row]), table["lips"][row]
-        center, axis = network.settle(teacher, picture, start).window
-        one, other = (
-            network.study(teacher, picture, Window(center, axis * change)) for change in _CHANGES
-        )
-        if min(one.visible, other.visible) < 1 or start.mismatch(one.window) > 0.5:
-            table["weight"][row] = 0
-            continue
-        lips, shut = (
-            as_points((one.points + other.points) / 2).reshape(first.shape),
-            one.shut + other.shut,
-        )
-        is_sure = np.abs(one.points - other.points).mean() < _CONSISTENT * abs(axis)
-        if np.isfinite(first).all():
-            difference = np.abs(as_complex(lips - first).imag).mean() / abs(axis)
-            table["weight"][row] *= 1.6 if difference > _HARD and is_sure else 1
-            lips += (0.3 if difference < 2 * _HARD else 0) * (first - lips)
-            shut += 2 if mouths.gap(first) == 0 else -2
-        elif is_sure:
-            table["group"][row] = "fairface"
-        if fuse and bank.table["weight"][row] > _SHARP:
-            lips = snapped(lips, picture, rng)
-        table["lips"][row] = mouths.shut(lips) if shut > 0 or mouths.gap(lips) <= 0 else lips
-    return Bank(bank.crops, table)
+        first = table["lips"][row]
+        picture, window = pictures.from_array(bank.crops[row]), mouth_window(as_complex(first[0]))
+        pixels = parts.Deferred(teacher, picture, window, mirror=True)()
+        origin, _, size = contours.bounds(first[0], _SHAPE, 2)
+        painter = Painter(first[0], first[1], pixels, origin, size, shut=False)
+        seen = np.isin(pixels.scores.argmax(axis=-1), (Class.OTHER, Class.FRONT), invert=True)
+        labelled = contours.coverage(pixels.on_grid(first[0]), seen.shape) > 0.5
+        missed = (seen & labelled).sum() < _LEAST_OVERLAP * (seen | labelled).sum()
+        if table["group"][row] != "helen" and (missed or painter.hidden() > _MOST_HIDDEN):
+            table["group"][row], table["lips"][row] = "unlabelled", mouths.NO_LIPS
+        elif (inner := _around(painter.share("opening"))) is None:
+            table["lips"][row] = mouths.shut(first)
+        else:
+            first[1] = inner + origin
+            # Narrow openings are few, and are what the first labels had wrong.
+            table["weight"][row] *= 2 if np.ptp(inner[:, 0]) < 0.55 * mouths.MOUTH_SIZE else 1
+    return table
 
 
-def snapped(lips: Points, picture: Picture, rng: np.random.Generator) -> Points:
-    """(2, 32, 2) lips after the fused method."""
-    before = Lips(lips[0], lips[1], (picture.height, picture.width), 1, None)
-    after = fusion.refine(
-        before, picture, color.load().mixtures["opponent"], FusedSettings(trust=0.6), rng
+def _around(opening: Shares) -> Points | None:
+    """The contour of an opening that each column crosses once; ``None`` if there is none."""
+
+    def smoothed(columns: Points) -> Points:
+        return cv2.GaussianBlur(columns[None], (0, 0), 0.9)[0]
+
+    gaps = smoothed(opening.sum(axis=0))
+    middles = smoothed(np.arange(len(opening), dtype="f") @ opening) / np.maximum(gaps, 1e-6)
+    runs = np.cumsum(gaps < _TOUCHING)
+    columns = np.flatnonzero(np.isin(runs, runs[gaps > _OPEN]) & (gaps >= _TOUCHING))
+    if len(columns) < 3:
+        return None
+    xs = np.r_[columns[0] - 0.3, columns[1:-1], columns[-1] + 0.3]
+    halves = np.r_[0, gaps[columns[1:-1]], 0] / 2
+    return contours.from_lines(*(np.c_[xs, middles[columns] + side * halves] for side in (-1, 1)))
+
+
+def adopted(bank: Bank, teacher: LipReader) -> Iterator[Row]:
+    """Rows for the ``unlabelled`` mouths, most of them in profile, that a teacher is sure of."""
+    rows = np.flatnonzero(bank.table["group"] == "unlabelled")
+    for row in progress.each(rows.tolist(), "adopting"):
+        if (lips := _sure_lips(teacher, pictures.from_array(bank.crops[row]))) is not None:
+            window = mouth_window(as_complex(lips[0]))
+            crop, entry = mouths.cut(bank.crops[row], window, lips, "turned")
+            yield crop, entry | {"held_out": bank.table["held_out"][row]}
+
+
+def _sure_lips(teacher: LipReader, picture: Picture) -> Points | None:
+    center, axis = network.settle(teacher, picture, _START).window
+    one, other = (
+        network.study(teacher, picture, Window(center, axis * change)) for change in _CHANGES
     )
-    return np.array([after.outer, after.inner])
+    if (
+        min(one.visible, other.visible) < 2
+        or abs(center - _START.center) > 0.5 * mouths.MOUTH_SIZE
+        or np.abs(one.points - other.points).mean() > _CONSISTENT * abs(axis)
+    ):
+        return None
+    lips = as_points((one.points + other.points) / 2).reshape(mouths.NO_LIPS.shape)
+    return mouths.shut(lips) if one.shut + other.shut > 0 else lips
+
+
+def with_hard_weights(bank: Bank, teacher: LipReader) -> Arrays:
+    """The bank's table, with more weight on the things that a teacher is tempted to call lips."""
+    weights = bank.table["weight"].copy()
+    rows = np.flatnonzero(np.isin(bank.table["group"], mouths.NOT_MOUTHS))
+    for row in progress.each(rows.tolist(), "weighing"):
+        seen = network.settle(teacher, pictures.from_array(bank.crops[row]), _START)
+        weights[row] *= 8 if seen.visible > _TEMPTED else 1
+    return bank.table | {"weight": weights}

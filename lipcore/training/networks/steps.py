@@ -6,25 +6,139 @@ drafts of the networks learn those from drawn and rendered mouths, and then corr
 
 import numpy as np
 
+from lipcore import models
+from lipcore.files import Arrays
+from lipcore.models import networks
 from lipcore.training.data import mouths
-from lipcore.training.networks import lip_network, part_network
+from lipcore.training.data.banks import Bank
+from lipcore.training.networks import (
+    conventions,
+    edge_network,
+    lip_network,
+    mistakes,
+    part_network,
+    relabel,
+)
+from lipcore.training.networks.batches import Source
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
+
+_Shares = dict[str, dict[str, float]]
+"""For each bank, the share of all views that each of its groups gives."""
+
+_FOR_PARTS: _Shares = {
+    "real": {"real": 0.24, "fairface": 0.13},
+    "drawn": {"shut": 0.08, "slit": 0.09, "hole": 0.08, "tongue": 0.1},
+    "rendered": {"front": 0.19, "side": 0.09},
+}
+_FOR_LIPS: _Shares = {
+    "mouths": {
+        **{"helen": 0.085, "studio": 0.025, "muct": 0.055, "other": 0.1},
+        **{"fairface": 0.29, "clips": 0.075, "nothing": 0.05, "eyes": 0.02},
+    },
+    "drawn": {"shut": 0.02, "slit": 0.03, "hole": 0.03, "tongue": 0.04},
+    "rendered": {"front": 0.08, "side": 0.1},
+}
+_FOR_POLISH: _Shares = _FOR_LIPS | {
+    "rendered": {"front": 0.07, "side": 0.07},
+    "found": {"turned": 0.05, mistakes.GROUP: 0.02},
+}
+# Mostly people's labels: FairFace's soft crops do harm here.
+_FOR_EDGES: _Shares = {
+    "mouths": {"helen": 0.3, "studio": 0.1, "muct": 0.14, "other": 0.14, "clips": 0.06},
+    "drawn": {"shut": 0.01, "slit": 0.04, "hole": 0.04, "tongue": 0.03},
+    "rendered": {"front": 0.07, "side": 0.07},
+}
+_STEPS = (
+    *("banks", "things", "draw", "heads", "rendered", "draft", "teacher"),
+    *("relabel", "lips", "adopt", "polish", "edges", "parts", "network"),
+)
 
 
 def draft_lips(shop: Workshop, rng: np.random.Generator) -> None:
     """The lip network, on the first labels."""
-    network, real = lip_network.new_network(), (shop.loaded("mouths"), mouths.SHARES)
-    lip_network.train(network, [real], shop.loaded("things"), shop.scaled(24_000), 3e-3, rng)
+    network, sources = lip_network.new_network(), _sources(shop, {"mouths": mouths.SHARES})
+    lip_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 3e-3, rng)
     shop.keep("draft", network.state())
 
 
 def draft_parts(shop: Workshop, rng: np.random.Generator) -> None:
     """The part network, on made mouths and on what is known of real ones."""
-    network = ConvNet(part_network.LAYERS)
-    sources = [
-        (shop.loaded("real"), {"real": 0.24, "fairface": 0.14}),
-        (shop.loaded("drawn"), {"shut": 0.1, "slit": 0.1, "hole": 0.1, "tongue": 0.12}),
-    ]
-    part_network.train(network, sources, shop.loaded("things"), shop.scaled(30_000), 4e-3, rng)
+    network, sources = ConvNet(part_network.LAYERS), _sources(shop, _FOR_PARTS)
+    part_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 4e-3, rng)
     shop.keep("teacher", network.state())
+
+
+def relabel_openings(shop: Workshop, rng: np.random.Generator) -> None:
+    """The part network redraws the real mouths' inner contours."""
+    teacher = ConvNet.from_state(part_network.LAYERS, shop.kept("teacher")).arrays()
+    table = relabel.with_true_openings(shop.bank("mouths"), networks.part_network(teacher))
+    shop.keep("relabelled", table)
+
+
+def train_lips(shop: Workshop, rng: np.random.Generator) -> None:
+    """The lip network goes on, with those labels and with the made mouths."""
+    network = ConvNet.from_state(lip_network.LAYERS, shop.kept("draft"))
+    sources = _sources(shop, _FOR_LIPS, shop.kept("relabelled"))
+    lip_network.train(network, sources, shop.loaded("things"), shop.scaled(32_000), 2.5e-3, rng)
+    shop.keep("lips", network.state())
+
+
+def adopt(shop: Workshop, rng: np.random.Generator) -> None:
+    """It labels the real profiles, and shows what it takes for lips where there are none."""
+    teacher, bank = networks.reader(_lips(shop, "lips")), shop.bank("mouths")
+    bank = Bank(bank.crops, shop.kept("relabelled"))
+    searcher = networks.load()._replace(lips=teacher)
+    found = [*mistakes.mine(shop.data, shop.sets, searcher, shop.scaled(24), rng)]
+    found += relabel.adopted(bank, teacher)
+    if found:
+        Bank.write(shop.output / "found", found)
+    shop.keep("weighed", relabel.with_hard_weights(bank, teacher))
+
+
+def polish(shop: Workshop, rng: np.random.Generator) -> None:
+    """The lip network goes on, with those too."""
+    network = ConvNet.from_state(lip_network.LAYERS, shop.kept("lips"))
+    sources = _sources(shop, _FOR_POLISH, shop.kept("weighed"))
+    lip_network.train(network, sources, shop.loaded("things"), shop.scaled(40_000), 1.5e-3, rng)
+    shop.keep("polished", network.state())
+
+
+def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
+    """The edge network, on what the finished lip network gets wrong."""
+    network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "polished"))
+    sources, steps = _sources(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(14_000)
+    edge_network.train(network, reader, sources, shop.loaded("things"), steps, 6e-3, rng)
+    shop.keep("edges", network.arrays())
+
+
+def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
+    """The part network goes on."""
+    network = ConvNet.from_state(part_network.LAYERS, shop.kept("teacher"))
+    sources = _sources(shop, _FOR_PARTS)
+    part_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 2e-3, rng)
+    shop.keep("parts", network.arrays())
+
+
+def ship(shop: Workshop, rng: np.random.Generator) -> None:
+    """Writes network.npz, with its contours in the middle of the label sources' conventions."""
+    lips = _lips(shop, "polished")
+    edges = conventions.centered(lips, shop.kept("edges"), shop.data, shop.sets)
+    shop.ship("network", models.joined(lips=lips, edges=edges, parts=shop.kept("parts")), _STEPS)
+
+
+def _lips(shop: Workshop, name: str) -> Arrays:
+    return ConvNet.from_state(lip_network.LAYERS, shop.kept(name)).arrays()
+
+
+def _sources(shop: Workshop, shares: _Shares, labels: Arrays | None = None) -> list[Source]:
+    """The rows that ``shares`` asks for, in memory. ``labels`` replaces the mouths' table."""
+    sources = []
+    for name, groups in shares.items():
+        if (shop.output / name).exists():
+            bank = shop.bank(name)
+            table = labels if name == "mouths" and labels else bank.table
+            rows = np.flatnonzero(np.isin(table["group"], list(groups)) & ~table["held_out"])
+            if len(rows):
+                sources.append((Bank(bank.crops, table).part(rows), groups))
+    return sources

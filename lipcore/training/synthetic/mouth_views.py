@@ -184,6 +184,8 @@ class MouthViews:
         chance = rng.random(4).tolist()
         spread = 3.0 if chance[0] < self._astray else 1.0
         angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
+        if chance[0] < self._astray / 4:  # a face says little about the size of its mouth's profile
+            zoom, angle = rng.uniform(0, 0.7), 1.5 * angle
         stretch, shear = rng.normal(0, (0.09, 0.06))
         side = -1 if chance[1] < 0.5 else 1
         cos, sin = np.cos(angle), np.sin(angle)

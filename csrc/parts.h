@@ -1,0 +1,24 @@
+/* What a mouth's parts need: a copy of its pixels for later, and soft masks from class scores. */
+#ifndef LC_PARTS_H
+#define LC_PARTS_H
+
+#include "sample.h"
+
+#define LC_CLASSES 8
+
+/* The rectangle of a plane, x, y, width and height, that lc_sample can read for a window. */
+void lc_reach(const lc_plane *plane, const double warp[6], int width, int height, int box[4]);
+
+/* Fill `margins` (count) with how far the best of the classes in `inside` leads the best of those
+ * in `outside`. Both are sets of bits; `scores` is (count, LC_CLASSES). */
+void lc_margins(const float *scores, ptrdiff_t count, unsigned inside, unsigned outside,
+                float *margins);
+
+/* Fill `out` (height x width) with the share of each pixel in which the interpolated `margins`
+ * (rows x columns, at least 2x2) are positive. `warp` maps out's x, y to theirs; beyond them the
+ * share is 0. Where they change by less than `least_slope` a pixel, the edge is softer than one
+ * pixel: an unsure edge would flicker if it were sharp. */
+void lc_shares(const float *margins, int columns, int rows, const double warp[6], float least_slope,
+               int width, int height, float *out);
+
+#endif

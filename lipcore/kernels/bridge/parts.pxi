@@ -1,0 +1,70 @@
+from libc.string cimport memcpy
+
+cdef extern from "parts.h" nogil:
+    enum: LC_CLASSES
+    void lc_reach(const lc_plane *plane, const double *warp, int width, int height, int *box)
+    void lc_margins(
+        const float *scores, ptrdiff_t count, unsigned inside, unsigned outside, float *margins
+    )
+    void lc_shares(
+        const float *margins, int columns, int rows, const double *warp, float least_slope,
+        int width, int height, float *out,
+    )
+
+
+def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max_bytes):
+    """A copy of just the pixels that a window is cut from, or None if it would be too large.
+
+    That window of the copy equals that of the picture, and copying costs far less than cutting.
+    """
+    cdef double matrix[6]
+    cdef int boxes[3][4]
+    cdef ptrdiff_t size = 0, index, row
+    cdef const lc_plane *plane
+    matrix = warp
+    for index in range(picture.picture.plane_count):
+        plane = &picture.picture.planes[index]
+        lc_reach(plane, matrix, width, height, boxes[index])
+        size += <ptrdiff_t>boxes[index][2] * boxes[index][3] * plane.channels
+    if size > max_bytes:
+        return None
+
+    cdef int x, y, columns, rows
+    cdef uint8_t *to
+    planes, maps = [], []
+    for index in range(picture.picture.plane_count):
+        plane = &picture.picture.planes[index]
+        x, y, columns, rows = boxes[index][0], boxes[index][1], boxes[index][2], boxes[index][3]
+        size = columns * plane.channels
+        copy = PyByteArray_FromStringAndSize(NULL, rows * size)
+        to = copy
+        for row in range(rows):
+            memcpy(to + row * size, plane.data + (y + row) * plane.row_stride + x * plane.channels, size)
+        planes.append(np.ndarray((rows, columns, 3)[: 3 if plane.channels == 3 else 2], "B", copy))
+        maps.append(plane.from_picture)
+        maps[index][2] -= x
+        maps[index][5] -= y
+    color = tuple(picture.picture.color)
+    return Picture(tuple(planes), tuple(maps), color, picture.width, picture.height)
+
+
+def class_shares(
+    const float[:, :, ::1] scores, unsigned inside, unsigned outside, warp, int width, int height,
+    *, float least_slope,
+):
+    """The share of each pixel that shows a class of ``inside`` rather than one of ``outside``.
+
+    Those are sets of bits, ``scores`` is (rows, columns, 8), and the rest is as parts.h says.
+    """
+    cdef double matrix[6]
+    cdef int rows = scores.shape[0], columns = scores.shape[1]
+    if min(rows, columns) < 2 or scores.shape[2] != LC_CLASSES:
+        raise ValueError("scores are (rows, columns, 8), from 2x2 up")
+    matrix = warp
+    result = np.empty((height, width), np.float32)
+    cdef float[:, ::1] out = result, margins = np.empty((rows, columns), np.float32)
+    if width and height:
+        with nogil:
+            lc_margins(&scores[0, 0, 0], <ptrdiff_t>rows * columns, inside, outside, &margins[0, 0])
+            lc_shares(&margins[0, 0], columns, rows, matrix, least_slope, width, height, &out[0, 0])
+    return result

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from lipcore import kernels
+from lipcore.media import pictures
+from lipcore.windows import Window
+
+
+def plain_shares(scores, inside, outside, warp, width, height, least_slope):
+    best = (
+        scores[..., [c for c in range(8) if bits >> c & 1]].max(-1) for bits in (inside, outside)
+    )
+    margins, matrix = np.subtract(*best, dtype=float), np.reshape(warp, (2, 3))
+
+    def at(dx, dy):
+        ys, xs = np.indices((height, width))
+        u, v = np.einsum("ij,j...", matrix, [xs + dx, ys + dy, np.ones_like(xs)]).transpose(2, 0, 1)
+        return ndimage.map_coordinates(margins, [v, u], order=1, cval=np.nan)
+
+    value, step = at(0, 0), 1e-6
+    slope = np.hypot(at(step, 0) - value, at(0, step) - value) / step
+    return np.nan_to_num(0.5 + value / np.maximum(slope, least_slope)).clip(0, 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_class_shares_match_their_twin(seed):
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(0, 5, (9, 7, 8)).astype(np.float32)
+    warp = rng.normal((0.3, 0, -1, 0, 0.5, -1), 0.08)
+    arguments = scores, 0b1011000, 0b0100111, warp, 31, 23
+    shares = kernels.class_shares(*arguments, least_slope=2)
+    np.testing.assert_allclose(shares, plain_shares(*arguments, 2), atol=1e-4)
+    assert ((shares > 0) & (shares < 1)).any()
+
+
+def test_class_shares_take_any_warp_but_no_wrong_scores():
+    scores = np.ones((2, 2, 8), np.float32)
+    assert not kernels.class_shares(scores, 1, 2, [np.nan] * 6, 3, 3, least_slope=2).any()
+    for wrong in (scores[:1], scores[..., :7].copy()):
+        with pytest.raises(ValueError, match="scores"):
+            kernels.class_shares(wrong, 1, 2, pictures.IDENTITY, 3, 3, least_slope=2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_excerpt_gives_the_same_window_and_owns_its_pixels(seed):
+    rng = np.random.default_rng(seed)
+    shapes = [(90, 120, 3)] if seed % 2 else [(90, 120), (45, 60), (45, 60)]
+    planes = tuple(rng.integers(256, size=shape, dtype=np.uint8) for shape in shapes)
+    maps = tuple(np.multiply(pictures.IDENTITY, len(plane) / 90) for plane in planes)
+    picture = kernels.Picture(planes, maps, tuple(np.eye(3, 4).ravel()), 120, 90)
+    window = Window(complex(*rng.uniform(-20, 130, 2)), complex(*rng.normal(0, 40, 2)))
+    warp = window.warp(16, 12, 1)
+    expected, copy = picture.sample(warp, 16, 12), kernels.excerpt(picture, warp, 16, 12, 10**6)
+    for plane in planes:
+        plane[:] = 0
+    np.testing.assert_allclose(copy.sample(warp, 16, 12), expected, atol=0.05)
+    assert kernels.excerpt(picture, warp, 16, 12, 5) is None
