@@ -4,6 +4,7 @@
 
 #include "cascade.h"
 #include "convolve.h"
+#include "glance.h"
 #include "gmm.h"
 #include "level_set.h"
 #include "resample.h"
@@ -14,6 +15,7 @@
 #define LC_KERNELS(X, isa)                                                                         \
     X(average, isa)                                                                                \
     X(convolve, isa)                                                                               \
+    X(glance, isa)                                                                                 \
     X(gmm, isa)                                                                                    \
     X(level_set, isa)                                                                              \
     X(normalize, isa)                                                                              \
@@ -24,7 +26,9 @@
     X(sample_planes, isa)                                                                          \
     X(scan, isa)                                                                                   \
     X(standardize, isa)                                                                            \
-    X(switching, isa)
+    X(startled, isa)                                                                               \
+    X(switching, isa)                                                                              \
+    X(unlikeness, isa)
 
 #define LC_MEMBER(name, isa) lc_##name##_fn *name;
 typedef struct {

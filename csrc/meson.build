@@ -11,6 +11,7 @@ fusing_sources = files(
 # So are these, but they fuse nothing, so that every instruction set rounds alike.
 hot_sources = files(
   'convolve.c',
+  'glance.c',
   'sample.c',
   'switching.c',
 )

@@ -9,6 +9,7 @@ import os
 try:
     from lipcore.kernels._native import (
         Cascade,
+        Glance,
         LipReader,
         Picture,
         Window,
@@ -47,6 +48,7 @@ if forced := os.environ.get("LIPCORE_ISA"):
 
 __all__ = [
     "Cascade",
+    "Glance",
     "LipReader",
     "Network",
     "Picture",

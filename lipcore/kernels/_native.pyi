@@ -84,6 +84,18 @@ def ribbon(
     picture: Picture, lips: NDArray[Any]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
 
+class Glance:
+    contrast: float
+    width: int
+    height: int
+    def __init__(self, picture: Picture) -> None: ...
+    @property
+    def gray(self) -> NDArray[np.float32]: ...
+    def unlikeness(self, other: Glance, reach: int = 0) -> float: ...
+    def startled(
+        self, second_last: Glance, last: Glance, later: Glance, cells: tuple[slice, slice]
+    ) -> float: ...
+
 class LipReader:
     def __init__(
         self,

@@ -11,6 +11,7 @@ from lipcore.filter.particles import ParticleFilter
 from lipcore.filter.smoothing import Revision
 from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
+from lipcore.locate.pyramid import Part
 from lipcore.methods.method import Method
 from lipcore.methods.protocol import lead_time
 from lipcore.models import shapes
@@ -21,8 +22,9 @@ from lipcore.results.lips import Lips
 from lipcore.settings import DbnSettings
 from lipcore.windows import Window, mouth_window
 
-# The mouth widths that each effort adds, in square roots of the picture's area.
-_SIZES = (0.15, 0.5), (0.077, 0.15), (0.045, 0.077)
+# The mouth widths in each part of a search, in square roots of the picture's area. The dearer a
+# part's level says it is, the less often it is searched.
+_SIZES = {Part(64): (0.15, 0.5), Part(128): (0.077, 0.15), Part(256): (0.045, 0.077)}
 _TO_FIND, _TO_KEEP = 3.5, -1.0  # see DbnFinder.evidence
 _ASTRAY = 0.3  # a filter this many mouth sizes from the best detection starts again
 _BACKWARD_GAIN = 0.25
@@ -37,8 +39,15 @@ class DbnFinder:
         self.model, self.settings, self.rng, self._hint = model, settings, rng, hint
         self.motion = MixedMotion(model.dynamics, settings.alpha, settings.stage_transition)
 
+    def parts(self, picture: Picture) -> list[Part]:
+        return list(_SIZES)
+
     def find(
-        self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
+        self,
+        picture: Picture,
+        hints: Sequence[Window],
+        known: Sequence[Window],
+        parts: Sequence[Part],
     ) -> Iterator["DbnFollower"]:
         taken = list(known)
         if self._hint:
@@ -47,7 +56,7 @@ class DbnFinder:
             )
         else:
             anywhere = chain.from_iterable(
-                rigid.candidates(self.model, picture, *sizes) for sizes in _SIZES[:effort]
+                rigid.candidates(self.model, picture, *_SIZES[part]) for part in parts
             )
             mouths = chain(map(detector.mouth_within, hints), anywhere)
         for center, axis in mouths:

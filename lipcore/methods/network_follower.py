@@ -2,6 +2,7 @@
 it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from lipcore.filter.smoothing import Revision
 from lipcore.filter.switching import Measurement, SwitchingMotion
 from lipcore.geometry.contours import TOP
 from lipcore.kernels import Picture
-from lipcore.locate import detector
+from lipcore.locate import detector, pyramid
 from lipcore.locate.detector import SeenFace
+from lipcore.locate.pyramid import Part
 from lipcore.methods.protocol import lead_time
 from lipcore.models.networks import Networks
 from lipcore.observe import network, search
@@ -56,14 +58,34 @@ class NetworkFinder:
         self.threshold, self.motion = settings.threshold, SwitchingMotion(settings.steadiness)
         self.hint = hint
 
+    def parts(self, picture: Picture) -> list[Part]:
+        close_up = Part(pyramid.CLOSE_UP_LEVEL)
+        parts = [] if self.hint else [part for part in pyramid.parts(picture) if part != close_up]
+        return [*parts, close_up]
+
     def find(
-        self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
+        self,
+        picture: Picture,
+        hints: Sequence[Window],
+        known: Sequence[Window],
+        parts: Sequence[Part],
     ) -> Iterator["NetworkFollower"]:
-        levels = (0, 1, 2, None)[effort]
-        for sighting in search.everywhere(
-            self.networks, picture, self.threshold, self.hint, levels, hints, known
-        ):
-            yield NetworkFollower(self, picture, sighting)
+        if self.hint:
+            sighting = (
+                None if known else search.near(self.networks, picture, self.hint, self.threshold)
+            )
+            if sighting:
+                yield NetworkFollower(self, picture, sighting)
+            return
+        taken = list(known)
+        levels = ((list(level), ()) for _, level in groupby(parts, lambda part: part.level))
+        for some, places in chain([([], hints)] if hints else [], levels):
+            for sighting in search.scan(
+                self.networks, picture, some, self.threshold, taken, places
+            ):
+                follower = NetworkFollower(self, picture, sighting)
+                taken.append(follower.place)
+                yield follower
 
 
 class NetworkFollower:

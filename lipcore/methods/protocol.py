@@ -5,6 +5,7 @@ from typing import Protocol
 
 from lipcore.filter.smoothing import Revision
 from lipcore.kernels import Picture
+from lipcore.locate.pyramid import Part
 from lipcore.results.lips import Lips
 from lipcore.windows import Window
 
@@ -32,11 +33,17 @@ class Follower(Protocol):
 class Finder(Protocol):
     """Starts followers."""
 
-    def find(
-        self, picture: Picture, hints: Sequence[Window], known: Sequence[Window], effort: int
-    ) -> Iterator[Follower]:
-        """People who are not at ``known``, the most prominent first.
+    def parts(self, picture: Picture) -> list[Part]:
+        """The pieces of a whole search in pictures of this size, those for large faces first."""
 
-        ``effort`` 0 tries only the ``hints``, 1 also looks for large faces, 2 for common ones,
-        3 for all.
+    def find(
+        self,
+        picture: Picture,
+        hints: Sequence[Window],
+        known: Sequence[Window],
+        parts: Sequence[Part],
+    ) -> Iterator[Follower]:
+        """People who are not at ``known``: at the ``hints``, and then in some of its ``parts``.
+
+        The most prominent come first, and work is done only as they are asked for.
         """

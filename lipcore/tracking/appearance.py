@@ -1,23 +1,38 @@
 """Thumbnails that tell one face from another, and a still background from a changed one."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels import Picture
+from lipcore.kernels import Glance, Picture
+from lipcore.locate.pyramid import Box
 from lipcore.windows import Window
 
+Cells = tuple[slice, slice]
+"""Rows and columns of a ``Glance``."""
+Extent = tuple[float, float, float, float]
+"""Left, top, right and bottom from a face's center, in face sizes."""
+
+SIDE = 32
+"""A ``Glance``'s cells each way."""
+BLANK = 0.03
+"""The contrast of a glance that says nothing about the shot, as at a black frame or a flash."""
+HEAD: Extent = (-0.7, -0.7, 0.7, 0.7)
+
 _LOOKS_SIDE = 10
-_SCENE_SIDE = 16
 _UNCHANGED = 0.35  # of a region's contrast
+_FLAT = 30  # gray levels that are added to that contrast
 _STIRRED = 25  # gray levels
+_STIRRED_AREA = 0.3  # of a face's
 
 
 def looks_at(picture: Picture, place: Window) -> NDArray[np.float32]:
     """A unit vector. The product of two is near 1 for the same face."""
     pixels = picture.sample(place.warp(_LOOKS_SIDE, _LOOKS_SIDE, 1), _LOOKS_SIDE, _LOOKS_SIDE)
-    return unit(pixels.ravel() - pixels.mean())
+    values = pixels.ravel()
+    return unit(values - values.sum() / len(values))
 
 
 def unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -25,35 +40,46 @@ def unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
     return vector / np.float32(math.sqrt(vector @ vector) + 1e-6)
 
 
+def cells_of(glance: Glance, face: Window, extent: Extent) -> Cells:
+    """The cells that an upright rectangle around a face touches; at least one."""
+    center, size = face.center, abs(face.axis)
+    left, top, right, bottom = extent
+    x, y = center.real, center.imag
+    return cells_in(glance, (x + left * size, y + top * size, x + right * size, y + bottom * size))
+
+
+def cells_in(glance: Glance, box: Box) -> Cells:
+    """The cells that a box of the picture touches; at least one."""
+    across, down = SIDE / glance.width, SIDE / glance.height
+    return _span(box[1] * down, box[3] * down), _span(box[0] * across, box[2] * across)
+
+
+def _span(start: float, end: float) -> slice:
+    return slice(
+        0 if start < 0 else int(start) if start < SIDE else SIDE - 1,
+        int(end) + 1 if end > 0 else 1,
+    )
+
+
 class Scene:
-    """A whole frame in a few cells, and where the followed faces were in it."""
+    """A glance at a frame, and where the followed faces were in it."""
 
-    def __init__(self, picture: Picture, followed: list[Window]) -> None:
-        self._followed = followed
-        self._cell = across, down = picture.width / _SCENE_SIDE, picture.height / _SCENE_SIDE
-        warp = (across, 0, across / 2, 0, down, down / 2)
-        self._cells = picture.sample(warp, _SCENE_SIDE, _SCENE_SIDE)
+    def __init__(self, glance: Glance, followed: Sequence[Window]) -> None:
+        self._glance, self._followed = glance, list(followed)
 
-    def had_unfollowed(self, picture: Picture, face: Window, expected: list[Window]) -> bool:
-        """Whether a face in a later picture was already here, as nobody who was followed."""
-        if any(face.overlaps(other) for other in self._followed + expected):
+    def had_unfollowed(self, now: Glance, face: Window) -> bool:
+        """Whether a face in a later frame was already here, as nobody who was followed."""
+        if any(face.overlaps(other) for other in self._followed):
             return False
-        region = self._region(face, 0.6)
-        before, now = self._cells[region], Scene(picture, [])._cells[region]
-        return bool(now.size and np.abs(now - before).mean() < _UNCHANGED * (now.std() + 30))
+        cells = cells_of(now, face, HEAD)
+        before, after = self._glance.gray[cells], now.gray[cells]
+        return bool(np.abs(after - before).mean() < _UNCHANGED * (after.std() + _FLAT))
 
     def stirred_since(self, before: "Scene", ignored: list[Window]) -> bool:
         """Whether something as large as a face has moved, but for followed and ignored ones."""
-        changed = np.abs(self._cells[..., 1] - before._cells[..., 1]) > _STIRRED
+        glance = self._glance
+        changed = np.abs(glance.gray - before._glance.gray) > _STIRRED
         for face in self._followed + before._followed + ignored:
-            changed[self._region(face, 0.7)] = False
-        area = min(abs(face.axis) for face in self._followed) ** 2
-        return int(np.count_nonzero(changed)) * self._cell[0] * self._cell[1] > 0.3 * area
-
-    def _region(self, face: Window, reach: float) -> tuple[slice, slice]:
-        center, half = face.center, reach * abs(face.axis)
-        rows, columns = (
-            slice(max(int((at - half) / cell), 0), max(int((at + half) / cell), 0) + 1)
-            for at, cell in ((center.imag, self._cell[1]), (center.real, self._cell[0]))
-        )
-        return rows, columns
+            changed[cells_of(glance, face, HEAD)] = False
+        area = int(np.count_nonzero(changed)) * glance.width * glance.height / SIDE**2
+        return area > _STIRRED_AREA * min(abs(face.axis) for face in self._followed) ** 2

@@ -20,18 +20,22 @@ class Recorder:
     """Call ``add`` for each frame, and then ``finish`` once."""
 
     def __init__(self) -> None:
-        self._rows = array("d")
-        self._lips, self._faces = bytearray(), bytearray()
+        self._rows, self._cuts = array("d"), array("d")
+        self._lips, self._faces, self._poses = bytearray(), bytearray(), bytearray()
         self._frame, self._shape = 0, (0, 0)
 
     def add(self, tracked: Tracked[Any]) -> None:
         """Note a frame's lips."""
         picture, time = tracked.frame.picture, tracked.frame.time
+        if tracked.cut and self._frame > 0:
+            self._cuts.append(time)
         for lips in tracked.lips or [_NOTHING]:
             assert lips.track_id is not None and lips.inner is not None
             self._rows.extend((self._frame, time, lips.track_id, lips.confidence))
             self._lips += lips.outer.tobytes() + lips.inner.tobytes()
-            self._faces += (lips.face or _NO_FACE).values.tobytes()
+            face = lips.face or _NO_FACE
+            self._faces += face.values.tobytes()
+            self._poses += face.pose.tobytes()
         self._frame, self._shape = self._frame + 1, (picture.height, picture.width)
 
     def finish(self, *, complete: bool = True) -> Track:
@@ -46,7 +50,8 @@ class Recorder:
             confidence=confidence.astype(np.float32),
             outer=lips[:, 0],
             inner=lips[:, 1],
-            face=Face.from_values(faces),
+            face=Face.from_values(faces, np.frombuffer(self._poses, np.float32).reshape(-1, 3)),
+            cuts=np.array(self._cuts),
             shape=self._shape,
             complete=complete,
         )

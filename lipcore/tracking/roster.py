@@ -1,22 +1,30 @@
 """Who is who: ids that last through gaps and crossings, and when to search for more people."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.kernels import Picture
+from lipcore.kernels import Glance, Picture
 from lipcore.methods.protocol import Finder, Follower
-from lipcore.tracking.appearance import Scene, looks_at, unit
+from lipcore.tracking.appearance import BLANK, Scene, looks_at, unit
+from lipcore.tracking.lookout import Lookout
 from lipcore.windows import Window
 
-_MEMORY = 2.0  # seconds for which someone who is out of sight keeps their id and their turn
-_REVIEW = 0.4  # seconds between searches for newcomers, and between updates of looks
+MEMORY = 2.0
+"""Seconds for which someone who is out of sight keeps their id and their turn."""
+
+_REVIEW = 0.4  # seconds between looks for passers-by, and between updates of looks
 _SIZING_UP = 0.06  # seconds for which a passer-by is followed to see where they are going
-_TOUCHING = 1.2  # in face sizes
-_ALIKE = 0.8  # a product of looks
+_TOUCHING, _CROWDED = 1.2, 1.5  # in face sizes
+# Products of looks. Another face in the same place gives 0.6 as a rule, and 0.9 now and then.
+_ALIKE = 0.8
+_ALIKE_HALF_HIDDEN, _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.2, 0.72, 0.92
+_ELSEWHERE = 1.5  # in face sizes
+_STRIDE, _RUNNING = 2, 6  # how far someone out of sight can get: face sizes, and more a second
 
 
 @dataclass(eq=False)
@@ -46,10 +54,17 @@ class Person:
         soonest = min(max(-(apart / closing).real, 0), 2) if closing else 0
         return abs(apart + closing * soonest) < _TOUCHING * abs(self.place.axis)
 
-    def unlikeness(self, place: Window, looks: NDArray[np.float32], time: float) -> float:
-        """Below 1 for a face that may be theirs."""
+    def unlikeness(
+        self, place: Window, looks: NDArray[np.float32], time: float, is_crowded: bool
+    ) -> float:
+        """Below 1 for a face that may be theirs. In a crowd, another may hide part of it."""
         distance = min(known.mismatch(place) for known in (self.place, self.expected(time)))
-        return distance / (2 + 6 * (time - self.last_seen)) + 1.2 * (1 - float(self.looks @ looks))
+        if distance > _STRIDE + _RUNNING * (time - self.last_seen):
+            return math.inf
+        away = min(distance / _ELSEWHERE, 1)
+        in_place = _ALIKE_HALF_HIDDEN if is_crowded else _ALIKE_IN_PLACE
+        needed = in_place + away * (_ALIKE_ELSEWHERE - in_place)
+        return (1 - float(self.looks @ looks)) / (1 - needed)
 
 
 class Roster:
@@ -57,36 +72,60 @@ class Roster:
 
     def __init__(self, finder: Finder, size: int) -> None:
         self._finder, self._size = finder, size
+        self._lookout = Lookout(finder)
+        self._next_id = 0
+        self.end_shot()
+
+    def end_shot(self, hints: Sequence[Window] = ()) -> None:
+        """Forget everyone. The next step looks first at ``hints``, and gives new ids."""
+        self._hints = list(hints)
+        self.present: list[Person] = []
+        """The people in sight, in the order of their ids."""
+        self.lips_at: list[Window] = []
+        """The places of those whose lips were seen in the latest frame that was not blank."""
         self._people: list[Person] = []
         self._passing: list[Person] = []
         self._standing: list[Person] = []  # passers-by who were no danger when last seen
-        self._next_id = 0
-        self._searched_harder = False
+        self._lookout.forget()
         self._reviewed = -math.inf
         self._scene: Scene | None = None
 
-    def step(self, picture: Picture, time: float) -> list[Person]:
-        """Go on to the next frame, and return the people in sight, in the order of their ids."""
-        lost = self._follow(picture, time)
+    def step_over_jump(self, picture: Picture, glance: Glance, time: float) -> bool:
+        """Go on to a frame in which a face has changed abruptly. Returns whether it starts a shot.
+
+        It does not if the face is gone, for something may just have been put over it.
+        """
+        before, next_id = len(self.lips_at), self._next_id
+        self.step(picture, glance, time)
+        if len(self.lips_at) < max(before, 1):
+            return False
+        self._next_id = next_id
+        self.end_shot(self.lips_at)
+        self.step(picture, glance, time)
+        return True
+
+    def step(self, picture: Picture, glance: Glance, time: float) -> None:
+        """Go on to the next frame."""
+        self._follow(picture, time)
         if self._passing:
             self._keep_passing(time)
         present = [person for person in self._people if person.follower]
         for person in present:
             if person.home and person.home.mismatch(person.place) > 1:
                 self._look_back(picture, person, person.home)
-        review = time - self._reviewed >= _REVIEW
         if len(present) < self._size:
-            self._people = [p for p in self._people if time - p.last_seen < _MEMORY]
-            missing = not present or len(self._people) > len(present)
-            self._searched_harder = missing and not self._searched_harder  # every other frame
-            self._search(picture, time, 3 if review or lost else missing + self._searched_harder)
+            self._search(picture, glance, time)
             present = [person for person in self._people if person.follower]
-        if review:
-            self._review(picture, time, present)
-        return present
+        else:
+            self._lookout.forget()
+        if time - self._reviewed >= _REVIEW:
+            self._review(picture, glance, time, present)
+        self.present = present
+        if glance.contrast > BLANK:
+            self.lips_at = [p.place for p in present if p.follower and p.follower.lips]
 
-    def _follow(self, picture: Picture, time: float) -> bool:
-        """Step every follower. Returns whether one was lost."""
+    def _follow(self, picture: Picture, time: float) -> None:
+        """Step every follower."""
         followed = [person for person in self._people + self._passing if person.follower]
         for person in followed:
             if person.follower and not person.follower.step(picture, time - person.last_seen):
@@ -103,22 +142,19 @@ class Roster:
                     for p, f in ((one, one.follower), (other, other.follower))
                 ]
                 (one if likeness[0] < likeness[1] else other).follower = None
-        lost = False
         for person in followed:
             if person.follower is None:
-                lost = True
                 continue
             place, elapsed = person.follower.place, time - person.last_seen
             velocity = (place.center - person.place.center) / elapsed
             person.velocity += (velocity - person.velocity) * min(5 * elapsed, 1)
             person.place, person.last_seen = place, time
-        return lost
 
     def _look_back(self, picture: Picture, person: Person, home: Window) -> None:
         """Someone who darts past can carry a follower off. Take it back if its person stayed."""
         likeness = float(person.looks @ looks_at(picture, person.place))
         if likeness < _ALIKE:
-            for stayed in self._finder.find(picture, [home], self._known(), 0):
+            for stayed in self._finder.find(picture, [home], self._known(), []):
                 if person.looks @ looks_at(picture, stayed.place) > max(likeness + 0.1, _ALIKE):
                     person.follower, person.place, person.velocity = stayed, stayed.place, 0j
         if likeness >= _ALIKE or home.mismatch(person.place) > 2:
@@ -127,15 +163,36 @@ class Roster:
     def _known(self) -> list[Window]:
         return [person.place for person in self._people + self._passing if person.follower]
 
-    def _search(self, picture: Picture, time: float, effort: int) -> None:
+    def _is_crowded(self, place: Window) -> bool:
+        """Whether someone else's head may cover part of a face."""
+        return any(
+            0 < abs(other.center - place.center) < _CROWDED * abs(other.axis)
+            for other in self._known()
+        )
+
+    def _search(self, picture: Picture, glance: Glance, time: float) -> None:
+        self._people = [p for p in self._people if p.follower or time - p.last_seen < MEMORY]
         absent = [person for person in self._people if person.follower is None]
-        hints = [person.expected(time) for person in absent]
-        for follower in self._finder.find(picture, hints, self._known(), effort):
+        expected = [person.expected(time) for person in absent]
+        hints, self._hints = self._hints + expected, []
+        known, is_missed = self._known(), bool(absent) or not self._people
+        parts = self._lookout.due(picture, glance, time, known, urgent=is_missed)
+        if not (hints or parts):
+            return
+        for follower in self._finder.find(picture, hints, known, parts):
             place, looks = follower.place, looks_at(picture, follower.place)
-            no_room = absent and len(self._people) >= self._size
-            if no_room and self._scene and self._scene.had_unfollowed(picture, place, hints):
-                continue
-            costs = [person.unlikeness(place, looks, time) for person in absent]
+            is_crowded = self._is_crowded(place)
+            costs = [person.unlikeness(place, looks, time, is_crowded) for person in absent]
+            is_awaited = any(map(place.overlaps, expected)) and min(costs) < 1
+            if (
+                absent
+                and not is_awaited
+                and self._scene
+                and self._scene.had_unfollowed(glance, place)
+            ):
+                if len(self._people) >= self._size:
+                    continue
+                costs = []
             if costs and min(costs) < 1:
                 person = absent.pop(costs.index(min(costs)))
                 person.follower, person.place, person.last_seen = follower, place, time
@@ -146,24 +203,27 @@ class Roster:
             if len(self._people) - len(absent) == self._size:
                 break
 
-    def _review(self, picture: Picture, time: float, present: list[Person]) -> None:
+    def _review(self, picture: Picture, glance: Glance, time: float, present: list[Person]) -> None:
         self._reviewed = time
         for person in present:
+            if self._is_crowded(person.place):
+                continue
             looks = looks_at(picture, person.place)
             if person.looks @ looks > _ALIKE:
                 person.home = person.place
             person.looks = unit(person.looks + 0.3 * looks)
         if len(present) < min(self._size, len(self._people)):
             return
-        before, self._scene = self._scene, Scene(picture, [person.place for person in present])
+        before, self._scene = self._scene, Scene(glance, [person.place for person in present])
         self._standing = [
             other
             for other in self._standing
-            if time - other.last_seen < _MEMORY and not any(p.meets(other) for p in present)
+            if time - other.last_seen < MEMORY and not any(p.meets(other) for p in present)
         ]
         standing = [other.place for other in self._standing]
         if len(present) == self._size and before and self._scene.stirred_since(before, standing):
-            for follower in self._finder.find(picture, [], self._known() + standing, 1):
+            parts = self._lookout.coarsest(picture, glance)
+            for follower in self._finder.find(picture, [], self._known() + standing, parts):
                 self._passing.append(
                     Person(None, follower, follower.place, looks_at(picture, follower.place), time)
                 )

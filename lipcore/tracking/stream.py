@@ -1,12 +1,13 @@
 """One pass over a video that serves every output: frames go in, and come out with their lips."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from lipcore.filter import smoothing
 from lipcore.kernels import Picture
 from lipcore.results.lips import Lips
+from lipcore.tracking import shots
 
 if TYPE_CHECKING:
     from lipcore.tracking.tracker import Tracker
@@ -25,6 +26,7 @@ class Timed(Protocol):
 
 
 _Frame = TypeVar("_Frame", bound=Timed)
+_Item = TypeVar("_Item")
 
 
 class Tracked(NamedTuple, Generic[_Frame]):
@@ -45,23 +47,42 @@ def follow(
     Frames come out a few frames late, so their pixels must stay valid while they are held. If
     ``frames`` raises, the frames before that come out first.
     """
-    held: deque[Tracked[_Frame]] = deque()
+    tracked = _tracked(frames, tracker)
+    return _smoothed(tracked, tracker) if smooth else tracked
+
+
+def _tracked(frames: Iterable[_Frame], tracker: "Tracker") -> Iterator[Tracked[_Frame]]:
+    def foresee(frame: _Frame) -> None:
+        tracker.foresee(frame.picture, frame.time)
+
+    for frame in _delayed(frames, shots.AHEAD, foresee):
+        cuts = len(tracker.cuts)
+        lips = tracker.step(frame.picture, frame.time)
+        yield Tracked(frame, lips, len(tracker.cuts) > cuts)
+
+
+def _smoothed(tracked: Iterable[Tracked[_Frame]], tracker: "Tracker") -> Iterator[Tracked[_Frame]]:
     smoother = smoothing.Smoother()
+
+    def queue(each: Tracked[_Frame]) -> None:
+        smoother.add(each.lips, tracker.revisions())
+
+    for frame, _, cut in _delayed(tracked, smoothing.LAG, queue):
+        yield Tracked(frame, smoother.release(), cut)
+
+
+def _delayed(
+    items: Iterable[_Item], count: int, on_arrival: Callable[[_Item], None]
+) -> Iterator[_Item]:
+    """Each item once ``count`` more have arrived, or no more will."""
+    held: deque[_Item] = deque()
     try:
-        for frame in frames:
-            held.append(Tracked(frame, tracker.step(frame.picture, frame.time), cut=False))
-            if smooth:
-                smoother.add(held[-1].lips, tracker.revisions())
-            if not smooth or len(held) > smoothing.LAG:
-                yield _released(held, smoother if smooth else None)
+        for item in items:
+            on_arrival(item)
+            held.append(item)
+            if len(held) > count:
+                yield held.popleft()
     except Exception:
-        while held:
-            yield _released(held, smoother if smooth else None)
+        yield from held
         raise
-    while held:
-        yield _released(held, smoother if smooth else None)
-
-
-def _released(held: deque[Tracked[_Frame]], smoother: smoothing.Smoother | None) -> Tracked[_Frame]:
-    oldest = held.popleft()
-    return oldest._replace(lips=smoother.release()) if smoother else oldest
+    yield from held

@@ -20,6 +20,7 @@ from lipcore.results.tracks import Track
 from lipcore.settings import Settings
 from lipcore.tracking.recorder import Recorder
 from lipcore.tracking.roster import Person, Roster
+from lipcore.tracking.shots import Cut, Shots
 from lipcore.tracking.stream import follow
 from lipcore.windows import box_window
 
@@ -61,6 +62,7 @@ class Tracker:
         self._clock = 0.0
         self._rotation: int | None = None
         self._turn = pictures.UPRIGHT
+        self._shots = Shots()
         self._present: list[Person] = []
 
     def update(
@@ -87,12 +89,32 @@ class Tracker:
             time = 0.0 if last is None else last + self._interval
         return self.step(picture, float(time))
 
+    @property
+    def cuts(self) -> list[float]:
+        """The times of the first frames of new shots, so far."""
+        return self._shots.cuts
+
+    def foresee(self, picture: Picture, time: float) -> None:
+        """Show a frame a few frames before ``step`` gets it, so that cuts are known in time."""
+        self._shots.foresee(picture, time)
+
     def step(self, picture: Picture, time: float) -> list[Lips]:
         """``update`` for a picture and a time that are known to be good."""
         if self._time is not None:  # the followers' clock always moves, even if the caller's stalls
             self._clock += max(time - self._time, 1e-4)
         self._time = time
-        found, self._present = [], self._roster.step(picture, self._clock)
+        roster, clock = self._roster, self._clock
+        glance, cut = self._shots.advance(picture, time, roster.lips_at)
+        if cut is Cut.JUMP:
+            is_cut = roster.step_over_jump(picture, glance, clock)
+        else:
+            is_cut = cut is Cut.HARD
+            if is_cut:
+                roster.end_shot()
+            roster.step(picture, glance, clock)
+        if is_cut:
+            self._shots.accept()
+        found, self._present = [], roster.present
         for person in self._present:
             if person.follower and (lips := person.follower.lips):
                 lips.track_id = person.id

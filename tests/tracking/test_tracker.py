@@ -69,11 +69,11 @@ def test_tracks_a_real_clip(method):
 
 
 @each_method
-@pytest.mark.parametrize("gap", ["cover", "cut"])
+@pytest.mark.parametrize("gap", ["cover", "black"])
 def test_a_gap_is_not_found_and_the_id_outlasts_it(method, gap):
     tracker, hidden = (
         lipcore.Tracker(method=method),
-        covered() if gap == "cover" else background(320, 352),
+        covered() if gap == "cover" else np.zeros_like(samples.face()),
     )
     found = [
         tracker.update(frame)

@@ -1,0 +1,146 @@
+#include "glance.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "isa.h"
+
+#define SIDE LC_GLANCE_SIDE
+#define CELLS LC_GLANCE_CELLS
+#define WORDS 4        /* of 8 bytes, in a cell */
+#define WIDEST_STEP 9  /* bytes between words: further apart, a cell costs more cache lines */
+#define FAINT_EDGE 2.f /* gray levels; edges this faint, or this share of the mean, count half */
+#define FAINT_SHARE .3f
+#define STILL .3f /* gray levels that noise may change a cell by */
+
+LC_INLINE int32_t within(float place, int32_t last)
+{
+    place = place > 0 ? place : 0; /* in this order NaN becomes 0 */
+    return place < (float)last ? (int32_t)place : last;
+}
+
+/* The sum of the bytes of WORDS words, `step` bytes apart. */
+LC_INLINE int32_t sum_words(const uint8_t *bytes, int step)
+{
+    const uint64_t even = 0x00FF00FF00FF00FFu;
+    uint64_t pairs = 0;
+    for (int i = 0; i < WORDS; i++) {
+        uint64_t word;
+        memcpy(&word, bytes + i * step, sizeof word);
+        pairs += (word & even) + (word >> 8 & even);
+    }
+    return (int32_t)(pairs * 0x0001000100010001u >> 48);
+}
+
+static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
+{
+    const double *m = plane->from_picture, across = (double)width / SIDE,
+                 down = (double)height / SIDE;
+    const int channels = plane->channels, row_bytes = plane->width * channels;
+    const int spaced = row_bytes / (SIDE * WORDS);
+    const int step = (spaced < WIDEST_STEP ? spaced : WIDEST_STEP) / channels * channels;
+    const int run = (WORDS - 1) * step + 8, fits = run <= row_bytes;
+    const int last_column = fits ? (row_bytes - run) / channels : plane->width - 1;
+    const float x0 = (float)(m[0] * (across - 1) / 2 + m[1] * (down - 1) / 2 + m[2] + 1) -
+                     (float)run / (float)(2 * channels);
+    const float y0 = (float)(m[3] * (across - 1) / 2 + m[4] * (down - 1) / 2 + m[5] + 0.5);
+    const float xx = (float)(m[0] * across), xy = (float)(m[1] * down);
+    const float yx = (float)(m[3] * across), yy = (float)(m[4] * down);
+    int32_t offsets[CELLS];
+    for (int i = 0; i < CELLS; i++) {
+        const float x = (float)(i % SIDE), y = (float)(i / SIDE);
+        offsets[i] = within(y0 + yx * x + yy * y, plane->height - 1) * plane->row_stride +
+                     within(x0 + xx * x + xy * y, last_column) * channels;
+    }
+    for (int i = 0; i < CELLS; i++) {
+        LC_PREFETCH(plane->data + offsets[(i + 2 * SIDE) % CELLS] + (fits ? run / 2 : 0));
+        const uint8_t *bytes = plane->data + offsets[i];
+        gray[i] = fits ? (float)sum_words(bytes, step) * (1.f / (8 * WORDS)) : bytes[0];
+    }
+}
+
+LC_INLINE float total(const float columns[SIDE])
+{
+    float sum = 0;
+    for (int x = 0; x < SIDE; x++)
+        sum += columns[x];
+    return sum;
+}
+
+static float fill_edges(lc_glance *restrict glance)
+{
+    const float *gray = glance->gray;
+    float *across = glance->edges[0], *down = glance->edges[1];
+    float lengths[SIDE] = {0}, squares[SIDE] = {0};
+    memset(glance->edges, 0, sizeof glance->edges);
+    for (int i = 0; i < CELLS - SIDE - 1; i++) {
+        const float falling = gray[i + SIDE + 1] - gray[i], rising = gray[i + 1] - gray[i + SIDE];
+        across[i] = falling + rising, down[i] = falling - rising;
+    }
+    for (int i = SIDE - 1; i < CELLS; i += SIDE)
+        across[i] = down[i] = 0;
+    for (int row = 0; row < CELLS; row += SIDE)
+        for (int x = 0; x < SIDE; x++)
+            lengths[x] += sqrtf(across[row + x] * across[row + x] + down[row + x] * down[row + x]);
+    const float faint = FAINT_EDGE + FAINT_SHARE * total(lengths) / CELLS;
+    for (int row = 0; row < CELLS; row += SIDE)
+        for (int x = 0; x < SIDE; x++) {
+            const float square = across[row + x] * across[row + x] + down[row + x] * down[row + x];
+            const float scale = 1 / sqrtf(square + faint * faint);
+            across[row + x] *= scale, down[row + x] *= scale;
+            squares[x] += square * scale * scale;
+        }
+    return total(squares) / CELLS;
+}
+
+float LC_KERNEL(glance)(const lc_picture *picture, int width, int height, lc_glance *glance)
+{
+    fill_gray(&picture->planes[0], width, height, glance->gray);
+    return fill_edges(glance);
+}
+
+float LC_KERNEL(startled)(const lc_glance *const glances[4], const int box[4])
+{
+    const float *a = glances[0]->gray, *b = glances[1]->gray;
+    const float *c = glances[2]->gray, *d = glances[3]->gray;
+    const int left = box[0], right = box[2], area = (right - left) * (box[3] - box[1]);
+    int count = 0;
+    for (int i = box[1] * SIDE; i < box[3] * SIDE; i++) {
+        const float before = fabsf(b[i] - a[i]), after = fabsf(d[i] - c[i]);
+        const float limit = 3 * (before > after ? before : after) + STILL;
+        count += (fabsf(c[i] - b[i]) > limit) & ((i & (SIDE - 1)) >= left) & ((i & (SIDE - 1)) < right);
+    }
+    return area > 0 ? (float)count / (float)area : 0;
+}
+
+/* `b` is moved by `dx` and `dy`. Its rows are read as they lie in memory, and what wraps around
+ * into the next row is masked out. */
+LC_INLINE float shifted_unlikeness(const lc_glance *a, const lc_glance *b, int dx, int dy)
+{
+    float apart[SIDE] = {0}, both[SIDE] = {0};
+    const int first = dy < 0 ? -dy : 0, end = SIDE - 1 - (dy > 0 ? dy : 0);
+    for (int axis = 0; axis < 2; axis++)
+        for (int y = first; y < end; y++) {
+            const float *one = a->edges[axis] + y * SIDE + (dx < 0 ? -dx : 0);
+            const float *other = b->edges[axis] + (y + dy) * SIDE + (dx > 0 ? dx : 0);
+            LC_KEEP_LOOP
+            for (int x = 0; x < SIDE; x++) {
+                apart[x] += (one[x] - other[x]) * (one[x] - other[x]);
+                both[x] += one[x] * one[x] + other[x] * other[x];
+            }
+        }
+    for (int x = SIDE - 1 - (dx < 0 ? -dx : dx); x < SIDE; x++)
+        apart[x] = both[x] = 0;
+    return total(apart) / (total(both) + 1);
+}
+
+float LC_KERNEL(unlikeness)(const lc_glance *a, const lc_glance *b, int reach)
+{
+    float least = INFINITY;
+    for (int dy = -reach; dy <= reach; dy++)
+        for (int dx = -reach; dx <= reach; dx++) {
+            const float unlikeness = shifted_unlikeness(a, b, dx, dy);
+            least = unlikeness < least ? unlikeness : least;
+        }
+    return least;
+}
