@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define BARRED (-1000) /* added to a score, it loses to every other */
+
 static int clamped(double value, int low, int high)
 {
     return value > low ? (value < high ? (int)value : high) : low; /* NaN becomes low */
@@ -22,22 +24,22 @@ void lc_reach(const lc_plane *plane, const double warp[6], int width, int height
     }
 }
 
-void lc_margins(const float *scores, ptrdiff_t count, unsigned inside, unsigned outside,
+void lc_margins(const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside,
                 float *margins)
 {
-    float barred[2][LC_CLASSES];
+    int16_t barred[2][LC_CLASSES];
     for (int c = 0; c < LC_CLASSES; c++) {
-        barred[0][c] = inside >> c & 1 ? 0 : -1e9f;
-        barred[1][c] = outside >> c & 1 ? 0 : -1e9f;
+        barred[0][c] = inside >> c & 1 ? 0 : BARRED;
+        barred[1][c] = outside >> c & 1 ? 0 : BARRED;
     }
     for (ptrdiff_t i = 0; i < count; i++, scores += LC_CLASSES) {
-        float best[2] = {-1e9f, -1e9f};
+        int16_t best[2] = {BARRED, BARRED};
         for (int c = 0; c < LC_CLASSES; c++)
             for (int side = 0; side < 2; side++) {
-                const float score = scores[c] + barred[side][c];
+                const int16_t score = (int16_t)(scores[c] + barred[side][c]);
                 best[side] = score > best[side] ? score : best[side];
             }
-        margins[i] = best[0] - best[1];
+        margins[i] = (float)(best[0] - best[1]);
     }
 }
 

@@ -11,7 +11,7 @@ void lc_reach(const lc_plane *plane, const double warp[6], int width, int height
 
 /* Fill `margins` (count) with how far the best of the classes in `inside` leads the best of those
  * in `outside`. Both are sets of bits; `scores` is (count, LC_CLASSES). */
-void lc_margins(const float *scores, ptrdiff_t count, unsigned inside, unsigned outside,
+void lc_margins(const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside,
                 float *margins);
 
 /* Fill `out` (height x width) with the share of each pixel in which the interpolated `margins`

@@ -46,7 +46,7 @@ def test_phonetics(talk, tmp_path):
 def test_lipstick(photo, talk, tmp_path):
     run("lipstick.py", photo, tmp_path / "red.png")
     changed = (np.asarray(Image.open(tmp_path / "red.png")) != samples.face()).any(axis=2)
-    alpha = lipcore.segment(photo, method="fused").alpha()
+    alpha = lipcore.segment(photo).alpha()
     assert changed[alpha == 1].mean() > 0.95
     assert not changed[alpha == 0].any()
     run("lipstick.py", talk, tmp_path / "red.mp4")
@@ -55,6 +55,16 @@ def test_lipstick(photo, talk, tmp_path):
         for path in (tmp_path / "red.mp4", talk)
     )
     assert red[0] - red[1] > plain[0] - plain[1] + 10
+
+
+def test_whitening(photo, tmp_path):
+    run("whitening.py", photo, tmp_path / "white.png")
+    gain = np.asarray(Image.open(tmp_path / "white.png"))[..., 2] - samples.face()[..., 2].astype(
+        int
+    )
+    alpha = lipcore.segment(photo).alpha("teeth")
+    assert gain[alpha == 1].mean() > 10
+    assert not gain[alpha == 0].any()
 
 
 def test_webcam(talk):

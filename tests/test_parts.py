@@ -25,7 +25,9 @@ def lips_showing(*areas, **changes):
     for shown, mask in areas:
         classes[mask] = shown
     scores = 8 * np.eye(8, dtype=np.float32)[classes]
-    return replace(samples.elliptic_lips(), pixels=PartMap(scores, pictures.IDENTITY), **changes)
+    return replace(
+        samples.elliptic_lips(), pixels=PartMap.from_logits(scores, pictures.IDENTITY), **changes
+    )
 
 
 def test_pixels_decide_the_opening():

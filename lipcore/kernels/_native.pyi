@@ -132,7 +132,7 @@ def excerpt(
     picture: Picture, warp: Sequence[float], width: int, height: int, max_bytes: int
 ) -> Picture | None: ...
 def class_shares(
-    scores: NDArray[np.float32],
+    scores: NDArray[np.int8],
     inside: int,
     outside: int,
     warp: Sequence[float],

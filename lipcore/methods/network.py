@@ -1,4 +1,4 @@
-"""The default method: a detector, a lip network and an edge network."""
+"""The default method: a detector, a lip network, an edge network and a part network."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from lipcore.methods.method import Method
 from lipcore.methods.network_follower import NetworkFinder
 from lipcore.models import networks
 from lipcore.models.networks import Networks
-from lipcore.observe import network, search
+from lipcore.observe import network, parts, search
 from lipcore.results.lips import Lips
 from lipcore.settings import NetworkSettings
 from lipcore.windows import Window
@@ -19,13 +19,16 @@ def find(
     """The lips at the user's ``hint``, or else of each face. Nothing here is random."""
     for first, face in search.everywhere(model, picture, settings.threshold, hint):
         seen = network.study(model.lips, picture, first.window)
-        yield Lips.from_points(
+        lips = Lips.from_points(
             seen.points,
             seen.shut > 0,
             (picture.height, picture.width),
             seen.confidence,
             face.result() if face else None,
         )
+        lips.pixels = parts.Deferred(model.parts, picture, seen.window, mirror=True)
+        lips.hidden_estimate = seen.hidden_share
+        yield lips
 
 
 METHOD = Method(

@@ -14,7 +14,7 @@ LOG_ERROR = 130
 """The logarithm of the expected distance from the true contour, in square roots of its area."""
 HIDDEN = 131
 """The logit of the share of the lips that something covers."""
-OUTPUTS = 131
+OUTPUTS = 132
 
 STEPS = 64
 """The steps in a mouth size, in the edge network's ribbon and shifts. See csrc/ribbon.h."""

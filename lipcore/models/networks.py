@@ -1,4 +1,4 @@
-"""The default method's lip networks. The detector's are in ``finder``."""
+"""The default method's lip, edge and part networks. The detector's are in ``finder``."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ from lipcore.kernels import LipReader, Network
 from lipcore.media import pictures
 from lipcore.models import lip_layout, part_layout
 
+_HIDDEN_BELOW = 3.0  # a logit; a format 1 lip network is this sure only of lips in plain view
+
 
 class Networks(NamedTuple):
-    """Immutable, so threads share them."""
+    """Threads share them."""
 
     lips: LipReader
+    parts: Network
 
 
 def load(path: StrPath | None = None) -> Networks:
@@ -22,10 +25,26 @@ def load(path: StrPath | None = None) -> Networks:
     return models.load("network", path, build)
 
 
-def build(arrays: Arrays, with_edges: bool = True) -> Networks:
-    """The networks in a model's arrays. Early in training there is no edge network."""
-    edges = models.part(arrays, "edges") if with_edges else None
-    return Networks(reader(models.part(arrays, "lips"), edges))
+def build(arrays: Arrays) -> Networks:
+    """The networks in a model's arrays."""
+    arrays = completed(arrays)
+    lips, edges, parts = (models.part(arrays, name) for name in ("lips", "edges", "parts"))
+    return Networks(reader(lips, edges), part_network(parts))
+
+
+def completed(arrays: Arrays) -> Arrays:
+    """A model's arrays, with what format 1 lacks: the shipped part network, and a guess at how
+    much is hidden, which follows from the doubt that the lips can be seen."""
+    if "parts/wiring" not in arrays:
+        arrays = arrays | models.joined(parts=models.part(models.read("network"), "parts"))
+    last = len(arrays["lips/wiring"]) - 1
+    weights, bias = arrays[f"lips/weights{last}"], arrays[f"lips/bias{last}"]
+    if len(bias) != lip_layout.HIDDEN:
+        return arrays
+    return arrays | {
+        f"lips/weights{last}": np.concatenate([weights, -weights[[lip_layout.VISIBLE]]]),
+        f"lips/bias{last}": np.append(bias, _HIDDEN_BELOW - bias[lip_layout.VISIBLE]),
+    }
 
 
 def reader(lips: Arrays, edges: Arrays | None = None) -> LipReader:
@@ -37,7 +56,7 @@ def reader(lips: Arrays, edges: Arrays | None = None) -> LipReader:
         lip_layout.HEIGHT,
         lip_layout.SPAN,
         lip_layout.STEPS,
-        least_outputs=lip_layout.LOG_ERROR + 1,
+        least_outputs=lip_layout.OUTPUTS,
     )
 
 

@@ -22,7 +22,7 @@ def window_of(mouth: Window) -> tuple[float, ...]:
     return lowered.warp(layout.SIDE, layout.SIDE, _SPAN)
 
 
-def scores(
+def logits(
     network: Network, picture: Picture, warp: tuple[float, ...], *, mirror: bool
 ) -> NDArray[np.float32]:
     """The logits of the classes, (``ROWS``, ``COLUMNS``, ``CHANNELS``).
@@ -32,7 +32,7 @@ def scores(
     if mirror:
         (a, b, c, d, e, f), last = warp, layout.SIDE - 1
         flipped = -a, b, c + a * last, -d, e, f + d * last
-        one, other = (scores(network, picture, each, mirror=False) for each in (warp, flipped))
+        one, other = (logits(network, picture, each, mirror=False) for each in (warp, flipped))
         return (one + other[:, ::-1]) / 2
     cells = network.run(picture, warp, layout.SIDE, layout.SIDE)
     by_row = cells.reshape(*cells.shape[:2], layout.CELL, -1).swapaxes(1, 2)
@@ -56,8 +56,8 @@ class Deferred:
     def __call__(self) -> PartMap:
         if (pending := self._pending) is not None:
             network, copy, in_copy, warp, mirror = pending
-            self._result = PartMap(
-                scores(network, copy, in_copy, mirror=mirror), _from_picture(warp)
+            self._result = PartMap.from_logits(
+                logits(network, copy, in_copy, mirror=mirror), _from_picture(warp)
             )
             self._pending = None
         return self._result

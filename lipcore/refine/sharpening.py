@@ -52,14 +52,16 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
             depth = -_settled(inside, colors, settings.reach * size, size)
             among = scores[..., classes] - scores[..., classes].max(axis=-1, keepdims=True)
             result[..., classes] = _LOGITS_PER_PIXEL * depth[..., None] + among
-    return replace(lips, pixels=PartMap(result, tuple(region.matrix().ravel().tolist())))
+    return replace(
+        lips, pixels=PartMap.from_logits(result, tuple(region.matrix().ravel().tolist()))
+    )
 
 
 def _resampled(pixels: PartMap, region: Region) -> Field:
     to_picture = np.r_[cv2.invertAffineTransform(region.matrix()), [(0, 0, 1)]]
     warp = np.reshape(pixels.from_picture, (2, 3)) @ to_picture
     flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, region.pixels.shape[1::-1]
-    halves = np.split(pixels.scores, 2, axis=-1)  # OpenCV warps four channels at most
+    halves = np.split(pixels.logits(), 2, axis=-1)  # OpenCV warps four channels at most
     return np.dstack(
         [cv2.warpAffine(half, warp, size, None, flags, cv2.BORDER_REPLICATE) for half in halves]
     )

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,25 +17,36 @@ Shares = NDArray[np.float32]
 BEYOND_LIPS = "tongue", "front"
 """The parts that may reach past the outer contour."""
 
+_STEPS = 4  # scores in a logit
 _UPPER, _LOWER, _TEETH, _TONGUE, _FRONT = (
     1 << Class[name] for name in ("UPPER", "LOWER", "TEETH", "TONGUE", "FRONT")
 )
 _INSIDE = _TEETH | _TONGUE | 1 << Class.HOLLOW
 _ALL = (1 << len(Class)) - 1
-_LEAST_SLOPE = 2.0  # logits a pixel; see csrc/parts.h
+_LEAST_SLOPE = 2.0 * _STEPS  # a pixel; see csrc/parts.h
 _INNER_RIM = 0.3  # a tongue counts as over a lip only beyond this share of the lip's thickness
 
 
 class PartMap(NamedTuple):
     """Scores (rows, columns, 8) for each ``Class``, on a grid around a mouth."""
 
-    scores: NDArray[np.float32]
+    scores: NDArray[np.int8]
     from_picture: tuple[float, ...]
     """The flat 2x3 matrix from the picture's x, y to the grid's."""
+
+    @classmethod
+    def from_logits(cls, logits: NDArray[np.float32], from_picture: tuple[float, ...]) -> "PartMap":
+        """Rounded to bytes, which keeps a ``Lips`` small."""
+        scores = cv2.multiply(logits.reshape(len(logits), -1), (_STEPS,), dtype=cv2.CV_8S)
+        return cls(np.asarray(scores, np.int8).reshape(logits.shape), from_picture)
 
     def __call__(self) -> "PartMap":
         """Itself, so that a finished map can be a ``Lips.pixels``."""
         return self
+
+    def logits(self) -> NDArray[np.float32]:
+        """The reverse of ``from_logits``."""
+        return self.scores / np.float32(_STEPS)
 
     def on_grid(self, points: Points) -> Points:
         """(..., 2) points of the picture, as columns and rows of the grid."""

@@ -72,7 +72,7 @@ def fit_network(examples: Sequence[Example], start: Arrays, steps: int, seed: in
     """The default method's trainer."""
     from lipcore.training.networks import edge_network, lip_network  # only these need torch
 
-    rng = np.random.default_rng(seed)
+    rng, start = np.random.default_rng(seed), networks.completed(start)
     with _bank(examples, rng) as bank:
         lips = lip_network.fine_tune(models.part(start, "lips"), bank, steps, rng)
         edges = edge_network.fine_tune(

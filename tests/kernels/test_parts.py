@@ -26,16 +26,16 @@ def plain_shares(scores, inside, outside, warp, width, height, least_slope):
 @pytest.mark.parametrize("seed", range(4))
 def test_class_shares_match_their_twin(seed):
     rng = np.random.default_rng(seed)
-    scores = rng.normal(0, 5, (9, 7, 8)).astype(np.float32)
+    scores = rng.integers(-128, 128, (9, 7, 8), np.int8)
     warp = rng.normal((0.3, 0, -1, 0, 0.5, -1), 0.08)
     arguments = scores, 0b1011000, 0b0100111, warp, 31, 23
-    shares = kernels.class_shares(*arguments, least_slope=2)
-    np.testing.assert_allclose(shares, plain_shares(*arguments, 2), atol=1e-4)
+    shares = kernels.class_shares(*arguments, least_slope=20)
+    np.testing.assert_allclose(shares, plain_shares(*arguments, 20), atol=1e-4)
     assert ((shares > 0) & (shares < 1)).any()
 
 
 def test_class_shares_take_any_warp_but_no_wrong_scores():
-    scores = np.ones((2, 2, 8), np.float32)
+    scores = np.ones((2, 2, 8), np.int8)
     assert not kernels.class_shares(scores, 1, 2, [np.nan] * 6, 3, 3, least_slope=2).any()
     for wrong in (scores[:1], scores[..., :7].copy()):
         with pytest.raises(ValueError, match="scores"):

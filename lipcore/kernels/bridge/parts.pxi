@@ -4,7 +4,7 @@ cdef extern from "parts.h" nogil:
     enum: LC_CLASSES
     void lc_reach(const lc_plane *plane, const double *warp, int width, int height, int *box)
     void lc_margins(
-        const float *scores, ptrdiff_t count, unsigned inside, unsigned outside, float *margins
+        const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside, float *margins
     )
     void lc_shares(
         const float *margins, int columns, int rows, const double *warp, float least_slope,
@@ -31,15 +31,16 @@ def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max
 
     cdef int x, y, columns, rows
     cdef uint8_t *to
+    cdef const uint8_t *start
     planes, maps = [], []
     for index in range(picture.picture.plane_count):
         plane = &picture.picture.planes[index]
         x, y, columns, rows = boxes[index][0], boxes[index][1], boxes[index][2], boxes[index][3]
         size = columns * plane.channels
         copy = PyByteArray_FromStringAndSize(NULL, rows * size)
-        to = copy
+        to, start = copy, plane.data + <ptrdiff_t>y * plane.row_stride + x * plane.channels
         for row in range(rows):
-            memcpy(to + row * size, plane.data + (y + row) * plane.row_stride + x * plane.channels, size)
+            memcpy(to + row * size, start + row * plane.row_stride, size)
         planes.append(np.ndarray((rows, columns, 3)[: 3 if plane.channels == 3 else 2], "B", copy))
         maps.append(plane.from_picture)
         maps[index][2] -= x
@@ -49,7 +50,7 @@ def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max
 
 
 def class_shares(
-    const float[:, :, ::1] scores, unsigned inside, unsigned outside, warp, int width, int height,
+    const int8_t[:, :, ::1] scores, unsigned inside, unsigned outside, warp, int width, int height,
     *, float least_slope,
 ):
     """The share of each pixel that shows a class of ``inside`` rather than one of ``outside``.

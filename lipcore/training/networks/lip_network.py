@@ -29,7 +29,7 @@ LAYERS = (
     Conv(64, stride=2),
     Conv(64, skip=1),
     Conv(128, (3, 4)),
-    Conv(layout.HIDDEN + 1, 1),
+    Conv(layout.OUTPUTS, 1),
 )
 _BATCH = 64
 
