@@ -19,16 +19,15 @@ def test_measures_of_ellipses():
         "lower_thickness": 14,
     }
     lips = samples.elliptic_lips()
-    assert lips.measures == pytest.approx(expected, rel=2e-3)
     turn = np.float32([[0.8, 0.6], [-0.6, 0.8]])
-    assert Lips(lips.outer @ turn, lips.inner @ turn, (1, 1), 1, "open").measures == pytest.approx(
-        expected, rel=2e-3
-    )
+    for each in (lips, Lips(lips.outer @ turn, lips.inner @ turn, (1, 1), 1, "open")):
+        assert {name: each.measures[name] for name in expected} == pytest.approx(expected, rel=2e-3)
 
 
 def test_units():
     lips = samples.elliptic_lips()
-    assert np.isnan(lips.measures_in("eyes")["spread"])
+    with pytest.raises(ValueError, match="needs a face"):
+        lips.measures_in("eyes")
     lips.face = Face.from_values([0, 0, 1, 1, 0, 0, 60, 80, 0, 0])
     assert lips.measures_in("eyes")["spread"] == pytest.approx(0.8)
     assert lips.measures_in("mm", mm_per_pixel=0.5)["lip_area"] == pytest.approx(

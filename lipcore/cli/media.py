@@ -98,7 +98,7 @@ def track(
     from lipcore.media import encoding, video
 
     unit = unit or ("px" if mm_per_pixel is None else "mm")
-    measures.converted({}, unit, None, mm_per_pixel)  # refuse a bad scale before the work
+    measures.check_unit(unit, mm_per_pixel)  # refuse a bad scale before the work
     keywords: dict[str, Any] = {
         "method": method,
         "smooth": smooth,

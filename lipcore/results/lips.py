@@ -111,9 +111,8 @@ class Lips:
 
     def measures_in(self, unit: Unit, *, mm_per_pixel: float | None = None) -> dict[str, float]:
         """The measures in ``"px"``, in ``"eyes"`` (eye distances) or in ``"mm"``."""
-        eyes = None if self.face is None else self.face.eyes
         values = measures.converted(
-            measures.measure(self.outer, self.inner), unit, eyes, mm_per_pixel
+            measures.measure(self.outer, self.inner, self.face), unit, self.face, mm_per_pixel
         )
         return {name: float(value) for name, value in values.items()}
 

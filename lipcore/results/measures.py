@@ -1,13 +1,16 @@
 """Phonetic measures of lips, and the stage that follows from them."""
 
 from bisect import bisect_right
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.errors import InputError
 from lipcore.geometry import contours
 from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, Points
+from lipcore.results.face import FACE_VALUES, Face
+from lipcore.results.head_frame import HeadFrame, Relief, Values
 from lipcore.windows import as_complex
 
 Stage = Literal["closed", "semi-open", "open"]
@@ -27,16 +30,79 @@ POWERS = {
     "lip_area": 2,
     "upper_thickness": 1,
     "lower_thickness": 1,
+    "rounding": 0,
+    "upper_protrusion": 1,
+    "lower_protrusion": 1,
+    "left_corner_x": 1,
+    "left_corner_y": 1,
+    "right_corner_x": 1,
+    "right_corner_y": 1,
+    "asymmetry": 1,
 }
-"""The measures: lengths (1) and areas (2)."""
+"""The measures: ratios (0), lengths (1) and areas (2)."""
 AREAS = ("teeth_area", "tongue_area")
 """Measures that come from the pixels, not from the points."""
 
 _PARTED = 0.01  # the gap, as a share of the spread, from which the lips count as apart
 
 
-def measure(outer: Points, inner: Points | None) -> dict[str, NDArray[Any]]:
-    """The measures of (..., 32, 2) contours in pixels; NaN where they need a missing contour."""
+_WIDTHS = ("spread", "inner_width")
+RELIEFS = {
+    "aperture": Relief(0.59, -0.14, -0.32),
+    "outer_height": Relief(0.35, 0.09, -0.04),
+    "opening_area": Relief(0.71, -0.04, -0.25),
+    "lip_area": Relief(0.36, 0.05, 0.08),
+    "upper_thickness": Relief(0.71, 0.31, 0.25),
+    "lower_thickness": Relief(-0.16, 0.16, 0.13),
+}
+"""The shape in depth of each measure that has a height, fitted on rendered heads."""
+
+_NO_FACE = Face.from_values(np.full(FACE_VALUES, np.nan))
+
+
+def measure(outer: Points, inner: Points | None, face: Face | None = None) -> dict[str, Values]:
+    """Measure lips, in pixels.
+
+    Parameters
+    ----------
+    outer, inner : numpy.ndarray
+        (..., 32, 2) contours. ``inner`` may be None.
+    face : Face, optional
+        With the same leading axes.
+
+    Returns
+    -------
+    dict
+        An array for each of ``POWERS``; NaN where it needs a contour, a face or a view that is
+        missing.
+
+    Examples
+    --------
+    >>> measured = measure(lips.outer, lips.inner, lips.face)
+    >>> bool(measured["left_corner_x"] < 0 < measured["right_corner_x"])
+    True
+    """
+    seen = _as_seen(outer, inner)
+    head = HeadFrame(_NO_FACE if face is None else face)
+    upper, lower, spread = (
+        seen[name] / _foreshortening(name, head)
+        for name in ("upper_thickness", "lower_thickness", "spread")
+    )
+    left, right = head.corner(outer[..., LEFT, :]), head.corner(outer[..., RIGHT, :])
+    return seen | {
+        "rounding": (upper + lower) / np.where(spread > 0, spread, np.nan),
+        "upper_protrusion": head.protrusion(outer[..., contours.UPPER, :]),
+        "lower_protrusion": head.protrusion(outer[..., contours.LOWER, :]),
+        "left_corner_x": left.real,
+        "left_corner_y": left.imag,
+        "right_corner_x": right.real,
+        "right_corner_y": right.imag,
+        "asymmetry": np.abs(left + right.conj()),
+    }
+
+
+def _as_seen(outer: Points, inner: Points | None) -> dict[str, Values]:
+    """The lengths and areas of the contours as they lie in the picture."""
     inner = np.full_like(outer, np.nan) if inner is None else inner
     outside, inside = as_complex(outer), as_complex(inner)
     across = outside[..., RIGHT] - outside[..., LEFT]
@@ -81,20 +147,67 @@ def stage_index(measures: dict[str, NDArray[Any]]) -> NDArray[np.intp]:
     return np.searchsorted(_STAGE_STARTS, opening, side="right")
 
 
-def converted(
-    measures: dict[str, Any], unit: Unit, eyes: Points | None, mm_per_pixel: float | None
-) -> dict[str, Any]:
-    """Pixel measures in another unit. Without (..., 2, 2) ``eyes``, eye distances are NaN."""
+def check_unit(unit: Unit, mm_per_pixel: float | None) -> None:
+    """Raise ``ValueError`` for an unknown unit, or a scale that is missing, needless or bad."""
+    if unit not in get_args(Unit):
+        raise ValueError(f"unit must be 'px', 'eyes' or 'mm', not {unit!r}")
     if (unit == "mm") != (mm_per_pixel is not None):
         raise ValueError("unit='mm' and mm_per_pixel go together")
-    scale: Any = 1
+    if mm_per_pixel is not None and not 0 < mm_per_pixel < np.inf:
+        raise ValueError(f"mm_per_pixel must be positive, not {mm_per_pixel}")
+
+
+def converted(
+    measures: dict[str, Any], unit: Unit, face: Face | None, mm_per_pixel: float | None
+) -> dict[str, Any]:
+    """Pixel measures in another unit.
+
+    Parameters
+    ----------
+    measures : dict
+        As from ``measure``, with or without ``AREAS``.
+    unit : {"px", "eyes", "mm"}
+        In ``"eyes"``, each measure is what it would be if the head faced the camera.
+    face : Face or None
+    mm_per_pixel : float or None
+        For ``"mm"``.
+
+    Returns
+    -------
+    dict
+
+    Raises
+    ------
+    InputError
+        For ``"eyes"`` without a face.
+
+    Examples
+    --------
+    >>> converted({"spread": 60.0, "lip_area": 800.0}, "mm", None, 0.5)
+    {'spread': 30.0, 'lip_area': 200.0}
+    """
+    check_unit(unit, mm_per_pixel)
+    scale: Any = mm_per_pixel or 1
     if unit == "eyes":
-        scale = np.nan if eyes is None else 1 / np.abs(np.diff(as_complex(eyes))[..., 0])
-    elif mm_per_pixel is not None:
-        if not 0 < mm_per_pixel < np.inf:
-            raise ValueError(f"mm_per_pixel must be positive, not {mm_per_pixel}")
-        scale = mm_per_pixel
-    elif unit != "px":
-        raise ValueError(f"unit must be 'px', 'eyes' or 'mm', not {unit!r}")
+        if face is None:
+            raise InputError(
+                "the unit 'eyes' needs a face, and this shows only a mouth: "
+                "use 'px', or 'mm' with a scale"
+            )
+        head = HeadFrame(face)
+        scale = 1 / head.eye_distance
+        measures = {name: value / _foreshortening(name, head) for name, value in measures.items()}
     powers = POWERS | dict.fromkeys(AREAS, 2)
     return {name: values * scale ** powers[name] for name, values in measures.items()}
+
+
+def _foreshortening(name: str, head: HeadFrame) -> Any:
+    """A measure as it is seen, over the same from the front."""
+    if name in AREAS:  # teeth and tongue are seen through the opening
+        name = "opening_area"
+    if name in _WIDTHS:
+        return head.width_factor()
+    if name not in RELIEFS:  # it is already in the head's frame
+        return 1
+    height = head.height_factor(RELIEFS[name])
+    return height * head.width_factor() if POWERS[name] == 2 else height

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lipcore.errors import InputError
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
 from lipcore.results import measures
@@ -134,12 +133,9 @@ class Track:
             For ``"eyes"``, if there are lips but no row has a face.
         """
         found = self.found
-        if unit == "eyes" and found.any() and np.isnan(self.face.eyes[found]).all():
-            raise InputError(
-                "the unit 'eyes' needs a face, and this track shows only a mouth: "
-                "use 'px', or 'mm' with a scale"
-            )
-        return measures.converted(self._current_measures(), unit, self.face.eyes, mm_per_pixel)
+        only_a_mouth = found.any() and np.isnan(self.face.eyes[found]).all()
+        face = None if only_a_mouth else self.face
+        return measures.converted(self._current_measures(), unit, face, mm_per_pixel)
 
     @property
     def stage(self) -> NDArray[np.str_]:
@@ -416,7 +412,12 @@ class Track:
         measured = self._measured.get(checksum)
         if measured is None:
             parts = [
-                measures.measure(self.outer[rows], self.inner[rows]) for rows in self._chunks()
+                measures.measure(
+                    self.outer[rows],
+                    self.inner[rows],
+                    Face(self.face.values[rows], self.face.pose[rows]),
+                )
+                for rows in self._chunks()
             ]
             measured = {
                 name: np.concatenate([part[name] for part in parts], dtype=np.float64)

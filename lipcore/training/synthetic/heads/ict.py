@@ -46,7 +46,7 @@ def load(root: Path) -> HeadModel:
         neutral,
         triangles[~unseen.any(axis=1) & ~on_tongue],
         parts,
-        _rings(quads, neutral, landmarks[_LEFT_INNER_CORNER]),
+        find_rings(quads, neutral, _INNERMOST, landmarks[_LEFT_INNER_CORNER]),
         landmarks,
         np.stack([_vertices(path) - neutral for path in sorted(folder.glob("identity*.obj"))]),
         {name: _vertices(folder / f"{name}.obj") - neutral for name in indices["expressions"]},
@@ -81,16 +81,16 @@ def _islands(triangles: Array) -> Array:
     return csgraph.connected_components(graph)[1][triangles[:, 0]]
 
 
-def _rings(quads: list[list[int]], neutral: Array, left_corner: int) -> Array:
-    """Walk around the face's hole, then outward from it one loop at a time."""
+def find_rings(quads: list[list[int]], neutral: Array, innermost: int, left_corner: int) -> Array:
+    """``HeadModel.rings``, given a vertex on the rim of the face's hole and one at the corner."""
     sides = {(a, b) for quad in quads for a, b in zip(quad, np.roll(quad, 1).tolist(), strict=True)}
     along_hole = {a: b for a, b in sides if (b, a) not in sides}
     neighbors = defaultdict(set)
     for a, b in sides:
         neighbors[a].add(b)
         neighbors[b].add(a)
-    loops = [[_INNERMOST]]
-    while (following := along_hole[loops[0][-1]]) != _INNERMOST:
+    loops = [[innermost]]
+    while (following := along_hole[loops[0][-1]]) != innermost:
         loops[0].append(following)
     while len(loops) < _RINGS:
         seen = {vertex for loop in loops[-2:] for vertex in loop}

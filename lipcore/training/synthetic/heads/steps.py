@@ -22,7 +22,7 @@ def render_mouths(shop: Workshop, rng: np.random.Generator) -> None:
         return
     model, folder = ict.load(shop.data), shop.output / "heads"
     folder.mkdir(exist_ok=True)
-    for name, held_out, count in (("train", False, 15_000), ("held-out", True, 600)):
+    for name, held_out, count in (("train", False, 12_000), ("held-out", True, 600)):
         photos = Photos(shop.data, held_out, shop.sets)
         endless = close_ups.render(model, photos.random_skins(model, rng), photos.backgrounds, rng)
         mouths = islice(endless, shop.scaled(count))
