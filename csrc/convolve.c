@@ -18,20 +18,24 @@
 
 #define STEP_WEIGHTS (LC_GROUP * LC_STEP)
 
-/* Where a tile's pixels read and add. */
-typedef struct {
-    const uint8_t *in[MOST_PIXELS];
-    const float *skip[MOST_PIXELS];
-} tile_pixels;
-
 /* What all tiles of some channels share. */
 typedef struct {
-    const int8_t *weights[DEEPEST];
-    lc_sums start[DEEPEST]; /* takes the input's zero level out of the sums */
+    _Alignas(64) lc_sums start[DEEPEST]; /* takes the input's zero level out of the sums */
     lc_vector scale[DEEPEST], bias[DEEPEST];
-    ptrdiff_t row_length, row_stride;
-    int rows;
+    lc_vector negated_low, high; /* of the values so far */
+    const int8_t *weights[DEEPEST];
+    ptrdiff_t row_length, row_stride, channels;
+    int rows, rectify;
 } tile_channels;
+
+/* Where a tile's pixels read, add and write. Their outputs are adjacent. */
+typedef struct {
+    const uint8_t *in[MOST_PIXELS];
+    const float *skip[MOST_PIXELS]; /* the first is NULL if nothing is added */
+    float *out;
+} tile_pixels;
+
+typedef void tile_fn(tile_channels *with, const tile_pixels *at);
 
 /* `pixels` and `vectors` are constants where these are inlined, so sums stay in registers. */
 #define EACH_SUM                                                                                   \
@@ -44,123 +48,122 @@ LC_INLINE void sum_tile(const tile_channels *with, const tile_pixels *at, int pi
                         lc_sums sums[MOST_PIXELS][DEEPEST])
 {
     EACH_SUM sums[p][v] = with->start[v];
-    ptrdiff_t w = 0;
-    for (int row = 0; row < with->rows; row++)
-        for (ptrdiff_t i = row * with->row_stride, end = i + with->row_length; i < end;) {
+    ptrdiff_t w = 0, i = 0;
+    int rows = with->rows;
+    do {
+        const ptrdiff_t end = i + with->row_length;
+        do {
 #if LC_DOT_PRODUCT
             EACH_SUM sums[p][v] = lc_add_products(sums[p][v], with->weights[v] + w, at->in[p] + i);
-            i += LC_STEP, w += STEP_WEIGHTS;
+            i = LC_SCALAR(i + LC_STEP), w = LC_SCALAR(w + STEP_WEIGHTS);
 #else
             const ptrdiff_t stop = i + LC_STRETCH * LC_STEP < end ? i + LC_STRETCH * LC_STEP : end;
             lc_partial part[MOST_PIXELS][DEEPEST];
             EACH_SUM part[p][v] =
                 lc_add_products((lc_partial){0}, with->weights[v] + w, at->in[p] + i);
-            LC_KEEP_LOOP
-            for (i += LC_STEP, w += STEP_WEIGHTS; i < stop; i += LC_STEP, w += STEP_WEIGHTS) {
+            while (i = LC_SCALAR(i + LC_STEP), w = LC_SCALAR(w + STEP_WEIGHTS), i < stop) {
                 EACH_SUM part[p][v] =
                     lc_add_products(part[p][v], with->weights[v] + w, at->in[p] + i);
             }
             EACH_SUM sums[p][v] += lc_widened(part[p][v]);
 #endif
-        }
+        } while (i < end);
+        i += with->row_stride - with->row_length;
+    } while (--rows);
 }
 
-LC_INLINE tile_channels channels_from(const lc_layer *layer, const lc_map *in, int channel,
-                                      int vectors)
+LC_INLINE void tile(tile_channels *restrict with, const tile_pixels *at, int pixels, int vectors)
 {
-    tile_channels with;
-    with.row_length = (ptrdiff_t)layer->columns * in->channels;
-    with.row_stride = lc_row_stride(in), with.rows = layer->rows;
-    LC_UNROLL
+    lc_sums sums[MOST_PIXELS][DEEPEST];
+    lc_vector values[MOST_PIXELS][DEEPEST], high = with->high;
+    sum_tile(with, at, pixels, vectors, sums);
+    EACH_SUM values[p][v] = lc_floats(sums[p][v]) * with->scale[v] + with->bias[v];
+    if (at->skip[0]) {
+        EACH_SUM values[p][v] += *(const lc_vector *)(at->skip[p] + v * LC_LANES);
+    }
+    if (with->rectify) {
+        EACH_SUM values[p][v] = lc_larger((lc_vector){0}, values[p][v]);
+    } else {
+        EACH_SUM with->negated_low = lc_larger(with->negated_low, -values[p][v]);
+    }
+    float *const out = at->out;
+    const ptrdiff_t channels = with->channels;
+    EACH_SUM
+    {
+        high = lc_larger(high, values[p][v]);
+        *(lc_vector *)(out + p * channels + v * LC_LANES) = values[p][v];
+    }
+    with->high = high;
+}
+
+/* Each shape of tile is a function of its own, which gets all the registers. */
+#define PIXELS_OF(vectors) ((vectors) <= 2 ? MOST_PIXELS : PIXELS)
+#define TILES(vectors)                                                                             \
+    LC_APART void tile_##vectors(tile_channels *with, const tile_pixels *at)                       \
+    {                                                                                              \
+        tile(with, at, PIXELS_OF(vectors), vectors);                                               \
+    }                                                                                              \
+    LC_APART void pixel_##vectors(tile_channels *with, const tile_pixels *at)                      \
+    {                                                                                              \
+        tile(with, at, 1, vectors);                                                                \
+    }
+
+TILES(1)
+TILES(2)
+#if DEEPEST == 4
+TILES(3)
+TILES(4)
+static tile_fn *const WHOLE_TILES[] = {tile_1, tile_2, tile_3, tile_4};
+static tile_fn *const SINGLE_PIXELS[] = {pixel_1, pixel_2, pixel_3, pixel_4};
+#else
+static tile_fn *const WHOLE_TILES[] = {tile_1, tile_2};
+static tile_fn *const SINGLE_PIXELS[] = {pixel_1, pixel_2};
+#endif
+
+static void choose_channels(tile_channels *with, const lc_layer *layer, const lc_map *in,
+                            int channel, int vectors)
+{
     for (int v = 0; v < vectors; v++) {
         const int first = channel + v * LC_LANES, lane = first % LC_GROUP;
-        with.weights[v] =
-            layer->weights + (first - lane) * layer->rows * with.row_length + lane * LC_STEP;
-        with.start[v] = *(const lc_sums *)(layer->totals + first) * (LC_STORED_OFFSET - in->zero);
-        with.scale[v] = *(const lc_vector *)(layer->units + first) * in->unit;
-        with.bias[v] = *(const lc_vector *)(layer->bias + first);
+        with->weights[v] =
+            layer->weights + (first - lane) * with->row_length * layer->rows + lane * LC_STEP;
+        with->start[v] = *(const lc_sums *)(layer->totals + first) * (LC_STORED_OFFSET - in->zero);
+        with->scale[v] = *(const lc_vector *)(layer->units + first) * in->unit;
+        with->bias[v] = *(const lc_vector *)(layer->bias + first);
     }
-    return with;
 }
 
-/* Every pixel of `vectors` vectors of channels: their weights stay in cache throughout. Tiles run
- * on from one row to the next, and the last one overlaps the one before. `extremes` gathers the
- * largest negated value and the largest value. */
-LC_INLINE void sweep(const lc_layer *layer, const lc_map *in, const lc_map *skip, const lc_map *out,
-                     int channel, int pixels, int vectors, lc_vector extremes[2])
+/* Every pixel of some channels: their weights stay in cache throughout. Tiles run on from one row
+ * to the next, and the last one overlaps the one before. */
+LC_INLINE void sweep(tile_channels *with, tile_fn *run_tile, int pixels, const lc_layer *layer,
+                     const lc_map *in, const lc_map *skip, const lc_map *out, int channel)
 {
-    const tile_channels with = channels_from(layer, in, channel, vectors);
-    const int width = out->width, rectify = layer->rectify;
-    const int halved = skip && (skip->width != width || skip->height != out->height);
+    const int width = out->width;
+    const int shift = skip && (skip->width != width || skip->height != out->height) ? 1 : 0;
     const ptrdiff_t channels = out->channels, last = (ptrdiff_t)width * out->height - pixels;
     const ptrdiff_t across = (ptrdiff_t)layer->stride_x * in->channels;
-    const ptrdiff_t down = layer->stride_y * with.row_stride;
+    const ptrdiff_t down = layer->stride_y * with->row_stride;
     const uint8_t *const corner = lc_pixel(in, -layer->pad_x, -layer->pad_y);
-    float *const values = out->values + channel;
+    tile_pixels at = {.out = NULL};
 
     int x = 0, y = 0;
     for (ptrdiff_t first = 0; first < last + pixels; first += pixels) {
         if (first > last)
             first = last, x = (int)(last % width), y = (int)(last / width);
-        tile_pixels at;
-        if (!halved && x + pixels < width) {
-            LC_UNROLL
-            for (int p = 0; p < pixels; p++)
-                at.in[p] = corner + y * down + (x + p) * across;
-            x += pixels;
-        } else {
-            LC_UNROLL
-            for (int p = 0; p < pixels; p++) {
-                at.in[p] = corner + y * down + x * across;
-                if (halved)
-                    at.skip[p] =
-                        skip->values + ((ptrdiff_t)(y >> 1) * skip->width + (x >> 1)) * channels;
-                if (++x == width)
-                    x = 0, y++;
-            }
-        }
-        lc_sums sums[MOST_PIXELS][DEEPEST];
-        sum_tile(&with, &at, pixels, vectors, sums);
-
-        lc_vector low = extremes[0], high = extremes[1];
+        const uint8_t *from = corner + y * down + x * across;
         LC_UNROLL
         for (int p = 0; p < pixels; p++) {
-            const ptrdiff_t pixel = (first + p) * channels;
-            const float *added = halved ? at.skip[p] : skip ? skip->values + pixel : NULL;
-            LC_UNROLL
-            for (int v = 0; v < vectors; v++) {
-                lc_vector value = lc_floats(sums[p][v]) * with.scale[v] + with.bias[v];
-                if (skip)
-                    value += *(const lc_vector *)(added + channel + v * LC_LANES);
-                if (rectify)
-                    value = lc_larger((lc_vector){0}, value);
-                else
-                    low = lc_larger(low, -value);
-                high = lc_larger(high, value);
-                *(lc_vector *)(values + pixel + v * LC_LANES) = value;
-            }
+            at.in[p] = from = LC_SCALAR(from), from += across;
+            if (skip)
+                at.skip[p] = skip->values + channel +
+                             ((ptrdiff_t)(y >> shift) * skip->width + (x >> shift)) * channels;
+            if (++x == width)
+                x = 0, from = corner + ++y * down;
         }
-        extremes[0] = low, extremes[1] = high;
+        at.out = out->values + first * channels + channel;
+        run_tile(with, &at);
     }
 }
-
-/* Each shape of tile is a function of its own, which gets all the registers. */
-#define SWEEP(name, pixels, vectors)                                                               \
-    LC_APART void name(const lc_layer *layer, const lc_map *in, const lc_map *skip,                \
-                       const lc_map *out, int channel, lc_vector extremes[2])                      \
-    {                                                                                              \
-        if ((ptrdiff_t)out->width * out->height < (pixels))                                        \
-            sweep(layer, in, skip, out, channel, 1, vectors, extremes);                            \
-        else                                                                                       \
-            sweep(layer, in, skip, out, channel, pixels, vectors, extremes);                       \
-    }
-
-SWEEP(sweep_1, MOST_PIXELS, 1)
-SWEEP(sweep_2, MOST_PIXELS, 2)
-#if DEEPEST == 4
-SWEEP(sweep_3, PIXELS, 3)
-SWEEP(sweep_4, PIXELS, 4)
-#endif
 
 static float largest_lane(lc_vector vector)
 {
@@ -174,21 +177,25 @@ static float largest_lane(lc_vector vector)
 lc_range LC_KERNEL(convolve)(const lc_layer *layer, const lc_map *in, const lc_map *skip,
                              const lc_map *out)
 {
-    static void (*const sweeps[DEEPEST])(const lc_layer *, const lc_map *, const lc_map *,
-                                         const lc_map *, int, lc_vector *) = {
-        sweep_1,
-        sweep_2,
-#if DEEPEST == 4
-        sweep_3,
-        sweep_4
-#endif
+    tile_channels with = {
+        .row_length = (ptrdiff_t)layer->columns * in->channels,
+        .row_stride = lc_row_stride(in),
+        .channels = out->channels,
+        .rows = layer->rows,
+        .rectify = layer->rectify,
     };
-    lc_vector extremes[2] = {0};
     for (int channel = 0; channel < out->channels; channel += DEEPEST * LC_LANES) {
         const int left = (out->channels - channel) / LC_LANES;
-        sweeps[(left < DEEPEST ? left : DEEPEST) - 1](layer, in, skip, out, channel, extremes);
+        const int vectors = left < DEEPEST ? left : DEEPEST;
+        choose_channels(&with, layer, in, channel, vectors);
+        if ((ptrdiff_t)out->width * out->height < PIXELS_OF(vectors))
+            sweep(&with, SINGLE_PIXELS[vectors - 1], 1, layer, in, skip, out, channel);
+        else if (PIXELS_OF(vectors) == PIXELS)
+            sweep(&with, WHOLE_TILES[vectors - 1], PIXELS, layer, in, skip, out, channel);
+        else
+            sweep(&with, WHOLE_TILES[vectors - 1], MOST_PIXELS, layer, in, skip, out, channel);
     }
-    return (lc_range){-largest_lane(extremes[0]), largest_lane(extremes[1])};
+    return (lc_range){-largest_lane(with.negated_low), largest_lane(with.high)};
 }
 
 /* Choose a map's unit and zero, and fill it with zeros. Returns the levels for a value of 1. */

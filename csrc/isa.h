@@ -13,10 +13,11 @@
 #define LC_APART static __attribute__((noinline))
 #define LC_UNROLL _Pragma("GCC unroll 16")
 #define LC_KEEP_LOOP _Pragma("GCC unroll 1")
-/* A pointer that the compiler must keep in a scalar register: gathers are slower than loads. */
-#define LC_SCALAR(pointer)                                                                         \
+/* An index or a pointer that stays one scalar. Left alone, compilers turn loads into gathers, which
+ * are slower, and one index into many, which spill. */
+#define LC_SCALAR(value)                                                                           \
     __extension__({                                                                                \
-        __typeof__(pointer) kept = (pointer);                                                      \
+        __typeof__(value) kept = (value);                                                          \
         __asm__("" : "+r"(kept));                                                                  \
         kept;                                                                                      \
     })
@@ -25,7 +26,7 @@
 #define LC_PREFETCH(address) ((void)(address))
 #define LC_INLINE static __forceinline
 #define LC_APART static __declspec(noinline)
-#define LC_SCALAR(pointer) (pointer)
+#define LC_SCALAR(value) (value)
 #define LC_UNROLL
 #define LC_KEEP_LOOP
 #endif
