@@ -3,5 +3,6 @@ py.extension_module(
   'bridge/_native.pyx',
   dependencies: csrc,
   install: true,
+  limited_api: '3.11',
   subdir: 'lipcore/kernels',
 )

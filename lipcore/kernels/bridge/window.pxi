@@ -1,3 +1,6 @@
+cdef extern from "Python.h":
+    object PyComplex_FromDoubles(double real, double imag)
+
 cdef extern from "window.h" nogil:
     ctypedef struct lc_point:
         double x, y
