@@ -28,6 +28,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "banks": banks.cut,
     "scenes": banks.cut_scenes,
     "proposals": finder_steps.train_proposals,
+    "polish-proposals": finder_steps.polish_proposals,
     "mouth-check": finder_steps.train_mouth_check,
     "face-check": finder_steps.train_face_check,
     "finder": finder_steps.ship,

@@ -95,9 +95,14 @@ class Example(NamedTuple):
     weights: Values
 
 
-def train_proposals(bank: Bank, steps: int, rng: np.random.Generator) -> ConvNet:
-    """Fit the network that finds faces and mouths, at any roll."""
-    network, views = ConvNet(PROPOSAL_LAYERS), SceneViews(bank, _VIEW, rng)
+def train_proposals(
+    network: ConvNet, bank: Bank, steps: int, schedule: int, rate: float, rng: np.random.Generator
+) -> None:
+    """Fit the network that finds faces and mouths, at any roll.
+
+    It takes the first ``steps`` of a ``schedule`` of so many, at whose end the rate is 0.
+    """
+    views = SceneViews(bank, _VIEW, rng)
     shares = {"fairface": 0.2, "photos": 0.2, "turned": 0.13, "close": 0.24, "elsewhere": 0.23}
     draws = _draws(bank, shares, _PROPOSAL_CHANGES, rng)
     weights = torch.tensor([0.5, 0.5, 2, 0.7, 0.7])
@@ -122,8 +127,7 @@ def train_proposals(bank: Bank, steps: int, rng: np.random.Generator) -> ConvNet
             misplacement = ((output - target)[positive][:, 1:].abs() * weights).sum()
             yield (error + misplacement) / positive.sum().clamp(min=1)
 
-    convnet.fit(network, losses(), steps, 4e-3)
-    return network
+    convnet.fit(network, losses(), schedule, rate)
 
 
 def train_mouths(bank: Bank, proposals: ConvNet, steps: int, rng: np.random.Generator) -> ConvNet:

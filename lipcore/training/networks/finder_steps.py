@@ -9,17 +9,34 @@ from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
 
 
+_FOR_PROPOSALS = {
+    "fairface": 6000,
+    "photos": 4500,
+    "turned": 4500,
+    "close": 6000,
+    "elsewhere": 10_000,
+}
+
+
 def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
-    """The proposal network."""
-    most = {"fairface": 6000, "photos": 4500, "turned": 4500, "close": 6000, "elsewhere": 10_000}
-    network = detector.train_proposals(_scenes(shop, most, rng), shop.scaled(26_000), rng)
-    shop.keep("proposals", network.state())
+    """The proposal network, at a high rate until its loss levels off."""
+    network, bank = ConvNet(detector.PROPOSAL_LAYERS), _scenes(shop, _FOR_PROPOSALS, rng)
+    detector.train_proposals(network, bank, shop.scaled(10_500), shop.scaled(26_000), 4e-3, rng)
+    shop.keep("proposals", network.arrays())
+
+
+def polish_proposals(shop: Workshop, rng: np.random.Generator) -> None:
+    """The same, with its norms folded in, at a rate that falls to 0."""
+    network = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept("proposals"))
+    bank, steps = _scenes(shop, _FOR_PROPOSALS, rng), shop.scaled(3500)
+    detector.train_proposals(network, bank, steps, steps, 1e-3, rng)
+    shop.keep("polish-proposals", network.arrays())
 
 
 def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The mouth network, against the proposal network's mistakes."""
     most = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
-    bank, steps = _scenes(shop, most, rng), shop.scaled(14_000)
+    bank, steps = _scenes(shop, most, rng), shop.scaled(8000)
     shop.keep("mouth-check", detector.train_mouths(bank, _proposals(shop), steps, rng).state())
 
 
@@ -37,11 +54,13 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
         mouth=ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check")).arrays(),
         face=ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check")).arrays(),
     )
-    shop.ship("finder", arrays, ["proposals", "mouth-check", "face-check", "finder"])
+    shop.ship(
+        "finder", arrays, ["proposals", "polish-proposals", "mouth-check", "face-check", "finder"]
+    )
 
 
 def _proposals(shop: Workshop) -> ConvNet:
-    return ConvNet.from_state(detector.PROPOSAL_LAYERS, shop.kept("proposals"))
+    return ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept("polish-proposals"))
 
 
 def _scenes(shop: Workshop, most: dict[str, int], rng: np.random.Generator) -> Bank:
