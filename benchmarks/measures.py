@@ -178,7 +178,7 @@ def pixels(data: Path) -> None:
             shown = tracing.classes(sitter.model, head.camera.project(head.points), SIZE)
             lips, scale = lipcore.segment(head.pixels), HeadFrame(head.face).eye_distance ** 2
             for part, label in (("teeth", Shown.TEETH), ("tongue", Shown.TONGUE)):
-                found = np.nan if lips is None else lips.alpha(part).sum()
+                found = np.nan if lips is None else lips.patch(part)[1].sum()
                 pairs[f"{part}_area"].append(((shown == label).sum() / scale, found / scale))
         head = sitter.render(pose)
         shown = tracing.classes(sitter.model, head.camera.project(head.points), SIZE)

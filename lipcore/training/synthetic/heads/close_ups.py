@@ -18,7 +18,7 @@ from lipcore.training.synthetic.heads import (
     tracing,
 )
 from lipcore.training.synthetic.heads.camera import Camera
-from lipcore.training.synthetic.heads.model import Array, HeadModel
+from lipcore.training.synthetic.heads.model import SEAM_RING, Array, HeadModel
 from lipcore.training.synthetic.heads.skins import Skin
 
 SIZE = (192, 176)
@@ -129,7 +129,7 @@ def _random_camera(
     distance = rng.uniform(14, 40) if close else np.exp(rng.uniform(np.log(30), np.log(250)))
     target = lips.mean(axis=0)
     scale = MOUTH_WIDTH / np.linalg.norm(corners[1] - corners[0])
-    scale *= 1 + (build[model.rings[8], 2].mean() - corners[0, 2]) / distance
+    scale *= 1 + (build[model.rings[SEAM_RING], 2].mean() - corners[0, 2]) / distance
     middle = (np.array(SIZE) - 1) / 2
     camera = Camera(pose, target, distance, scale, middle, SIZE)
     # Level the corners. In profile they coincide, and the head is kept upright instead.

@@ -24,7 +24,7 @@ def with_hair(
     # The hairline's height, by depth: at the nape, behind the ear, at the temple and the forehead.
     heights = (min(lowest, -3), lowest, lowest, 6, rng.uniform(6.5, 10))
     hairline = np.interp(z, (-4, 0, 3, 5.5, 8), heights) + rng.normal(0, 0.1) * x
-    inside = (y - hairline) * (model.parts == Part.SKIN)
+    inside = np.where(model.parts == Part.SKIN, y - hairline, 0)
     swelling = np.clip(inside / 3, 0, 1) * rng.uniform(0.3, 2.5)
     outward = (model.neutral - (0, 3, 2)) / 10 + 0.1 * kernels.vertex_normals(
         build, model.triangles

@@ -119,7 +119,7 @@ def random_look(
 
     gloss = np.array([rng.uniform(0, 0.1), 0.2, 0.4, rng.uniform(0.1, 0.6), rng.uniform(0.1, 0.5)])
     wet = rng.uniform(0.3, 0.9) if rng.random() < 0.25 else rng.uniform(0.02, 0.25)
-    gloss = gloss[model.parts] + wet * np.clip(model.edge / 0.2, 0, 1) * (model.ring >= 0)
+    gloss = gloss[model.parts] + wet * np.where(model.ring >= 0, np.clip(model.edge / 0.2, 0, 1), 0)
 
     pixels = skin.pixels
     if not infrared and rng.random() < _LIPSTICK:
@@ -141,7 +141,7 @@ def random_look(
         cv2.merge([pixels, bumps]),
         paint.T.copy(),
         painted=np.clip((SEAM_RING + 0.5 - model.ring) / 3.5, 0, 1),
-        grain=np.float32([0.01, 0.01, 0.02, 0.01, rng.uniform(0.015, 0.06)])[model.parts],
+        grain=np.array([0.01, 0.01, 0.02, 0.01, rng.uniform(0.015, 0.06)], np.float32)[model.parts],
         gloss=gloss.astype(np.float32),
         seam=seam,
     )
@@ -186,7 +186,7 @@ def shade(
     direct = unshadowed * open_air ** np.float32(0.25 + 0.5 * light.softness)
     direct += 0.15 * light.softness * (open_air - direct)
     diffuse = np.maximum(facing + wrap, 0) / (1 + wrap) * direct
-    front = -camera.axes[2] + np.float32([0, 0.7, 0])
+    front = -camera.axes[2] + np.array([0, 0.7, 0], np.float32)
     sky = open_air * (0.68 + 0.27 * (normals @ front))
     lit = light.lamp[:, None].astype(np.float32) * diffuse
     lit += light.ambient[:, None].astype(np.float32) * sky
@@ -195,8 +195,8 @@ def shade(
     gain = lit ** np.float32(_GAMMA)
 
     touching = np.clip(1 - gap / 0.25, 0, 1)
-    crease = np.clip((SEAM_RING + 1.6 - model.ring) / 1.6, 0, 1) * (model.ring >= 0)
-    gain *= 1 - look.seam * crease * touching * np.float32([[0.85], [1], [1]])
+    crease = np.where(model.ring >= 0, np.clip((SEAM_RING + 1.6 - model.ring) / 1.6, 0, 1), 0)
+    gain *= 1 - look.seam * crease * touching * np.array([[0.85], [1], [1]], np.float32)
     shut, parted = _places(model)
     place = parted + touching * (shut - parted)
     halfway = lamp - camera.axes[2]
@@ -299,7 +299,9 @@ def _unshadowed(
     """(N,) the share of the lamp that each vertex sees, from a depth map."""
     right = np.cross((0, 1, 0.01), lamp)
     right /= np.linalg.norm(right)
-    axes = np.float32([right * _SHADOW_SCALE, np.cross(right, lamp) * _SHADOW_SCALE, -lamp])
+    axes = np.array(
+        [right * _SHADOW_SCALE, np.cross(right, lamp) * _SHADOW_SCALE, -lamp], np.float32
+    )
     seen = axes @ points.T
     seen[:2] += _SHADOW_SIDE / 2 - seen[:2, model.landmarks[33], None]
     depth = kernels.rasterize(
@@ -309,6 +311,8 @@ def _unshadowed(
     # Stepping off the surface keeps it from shading itself.
     x, y, z = seen + axes @ normals.T * np.float32(0.12 + 0.12 * softness)
     radius = 0.5 + 2 * softness
-    offsets = radius * np.float32([[0, 1, -1, 0.4, -0.4], [0, 0.4, -0.4, -1, 1]])[..., None]
+    offsets = (
+        radius * np.array([[0, 1, -1, 0.4, -0.4], [0, 0.4, -0.4, -1, 1]], np.float32)[..., None]
+    )
     front = cv2.remap(depth, x + offsets[0], y + offsets[1], cv2.INTER_LINEAR, borderValue=(100,))
     return np.clip(1 + (front - z + 0.1) / 0.4, 0, 1).mean(axis=0)

@@ -27,6 +27,8 @@ _LEAST_MOUTH = 56  # pixels; smaller faces are too soft
 _MOST_TURN = 0.22  # the sine of the yaw; past it one cheek is stretched
 _MOST_APERTURE = 0.22  # of the mouth's width
 _SHUT = 0.025  # likewise
+_SHORT_OF_OPENING = 0.72  # of a parted lip; its inner label is not exact, and teeth would smear it
+_USUAL_THICKNESS = (0.093, 0.115)  # of the mean head's lips, over the span of the eyes
 
 # Face Mesh points for the Multi-PIE landmarks of the jaw, the brows, the nose and the eyes.
 _JAW = (127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356)
@@ -104,14 +106,9 @@ def portraits(root: Path, dataset: str, *, held_out: bool) -> Iterator[Portrait]
 
 def unroll(model: HeadModel, rgb: Array, mesh: Array, lips: Array) -> Skin:
     """Make a skin of the face with the (468, 2) mesh and the (2, 32, 2) lips in a picture."""
-    width = np.linalg.norm(lips[0, contours.LEFT] - lips[0, contours.RIGHT])
-    gap, *thickness = np.linalg.norm(
-        lips[[1, 0, 0], [contours.TOP, contours.TOP, contours.BOTTOM]]
-        - lips[1, [contours.BOTTOM, contours.TOP, contours.BOTTOM]],
-        axis=1,
-    )
-    eye_distance = np.linalg.norm(mesh[33] - mesh[263])
-    shrink = min(1.0, 11 * DENSITY / eye_distance)  # the outer corners are 9 cm apart
+    thickness = np.linalg.norm((lips[0] - lips[1])[[contours.TOP, contours.BOTTOM]], axis=1)
+    eye_span = np.linalg.norm(mesh[33] - mesh[263])
+    shrink = min(1.0, 11 * DENSITY / eye_span)  # the outer corners are 9 cm apart
     rgb = cv2.resize(rgb, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     mesh, lips = ((points + 0.5) * shrink - 0.5 for points in (mesh, lips))
 
@@ -125,14 +122,18 @@ def unroll(model: HeadModel, rgb: Array, mesh: Array, lips: Array) -> Skin:
 
     inside = np.zeros(SIZE[::-1], np.uint8)
     cv2.fillPoly(inside, [to_pixels(model.flat_border).round().astype(np.int32)], (1,))
-    usual = np.array([0.093, 0.115])  # each lip's thickness over the eyes' span, on the mean head
     return Skin(
         skin,
         tone=np.median(skin[::4, ::4][known[::4, ::4] > 0], axis=0),
         lip_color=np.percentile(skin[inside > 0], 60, axis=0).astype(np.float32),
-        fullness=np.clip(np.divide(thickness, eye_distance) / usual, 0.5, 1.5),
-        shut=bool(gap < _SHUT * width),
+        fullness=np.clip(thickness / eye_span / _USUAL_THICKNESS, 0.5, 1.5),
+        shut=_is_shut(lips),
     )
+
+
+def _is_shut(lips: Array) -> bool:
+    width = np.linalg.norm(lips[0, contours.LEFT] - lips[0, contours.RIGHT])
+    return bool(np.linalg.norm(lips[1, contours.TOP] - lips[1, contours.BOTTOM]) < _SHUT * width)
 
 
 def with_lipstick(model: HeadModel, skin: Skin, color: Array, strength: float) -> Array:
@@ -166,9 +167,9 @@ def _spline_weights(model: HeadModel) -> Array:
 
 
 @cache
-def _lip_pixels(model: HeadModel) -> list[tuple[Array, Array, Array, Array, Array]]:
-    """For each lip: its pixels' rows and columns in a skin, how far each is along the arc (0 to
-    16) and from the border to the seam (0 to 1), and the seam's row."""
+def _lip_pixels(model: HeadModel) -> list[tuple[Array, Array, Array, Array]]:
+    """For each lip: its pixels' rows and columns in a skin, and how far each is along the arc
+    (0 to 16) and from the border to the seam (0 to 1)."""
     lips = []
     for arc in contours.smooth_arcs(to_pixels(model.flat_border)):
         y, x = np.mgrid[: SIZE[1], int(arc[0, 0]) + 1 : int(arc[-1, 0]) + 1]
@@ -177,7 +178,7 @@ def _lip_pixels(model: HeadModel) -> list[tuple[Array, Array, Array, Array, Arra
         inward = (y - border) / (seam - border + 1e-6)
         along = np.interp(x, arc[:, 0], np.linspace(0, contours.RIGHT, len(arc)))
         on = (inward > 0) & (inward <= 1)
-        lips.append((y[on], x[on], along[on], inward[on], seam[on]))
+        lips.append((y[on], x[on], along[on], inward[on]))
     return lips
 
 
@@ -185,17 +186,16 @@ def _warp(model: HeadModel, mesh: Array, lips: Array) -> Array:
     """(height, width, 2): where each pixel of a skin lies in the photo."""
     coarse = _spline_weights(model) @ np.r_[mesh[MESH_LANDMARKS], lips[0]].astype(np.float32)
     source = cv2.resize(coarse, SIZE, interpolation=cv2.INTER_LINEAR)
-    for (y, x, along, inward, _), arc in zip(
+    for (y, x, along, inward), arc in zip(
         _lip_pixels(model), (contours.UPPER, contours.LOWER), strict=True
     ):
         outer, inner = (
             np.stack([np.interp(along, np.arange(contours.ARC), axis) for axis in line.T], axis=1)
             for line in lips[:, arc]
         )
-        # Stop short of an opening, since its label is not exact and teeth would smear the lip.
-        width = np.linalg.norm(lips[0, contours.LEFT] - lips[0, contours.RIGHT])
-        parted = np.linalg.norm(lips[1, contours.TOP] - lips[1, contours.BOTTOM]) > _SHUT * width
-        source[y, x] = outer + (inner - outer) * inward[:, None] * (0.72 if parted else 1)
+        source[y, x] = outer + (inner - outer) * inward[:, None] * (
+            1 if _is_shut(lips) else _SHORT_OF_OPENING
+        )
     return source
 
 

@@ -85,7 +85,7 @@ def shape(
 
     across, above = np.cos(_ANGLES), np.sin(_ANGLES)
     furrow = tongue.groove * np.exp(-((across / 0.3) ** 2)) * np.minimum(from_tip / 1.5, 1)
-    height = (above * (1 - 2 * furrow * (above > 0))) * tongue.thickness / 2 * rounded(0.9)
+    height = (above - 2 * furrow * np.maximum(above, 0)) * tongue.thickness / 2 * rounded(0.9)
     points = center[:, None] + height[..., None] * up[:, None]
     points[..., 0] += across * tongue.width / 2 * rounded(tongue.taper)
     return points.reshape(-1, 3).astype(np.float32)

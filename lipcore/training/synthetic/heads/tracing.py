@@ -12,6 +12,7 @@ from lipcore.training.synthetic.heads.camera import magnified
 from lipcore.training.synthetic.heads.model import Array, HeadModel, Part
 
 _FINE = 3  # contours are traced in a picture this many times as fine as a 64-pixel mouth's
+_USUAL_SCALE = 13  # that mouth's pixels in a centimeter
 _LEAST_OPENING = 2.5  # pixels of area; a smaller one cannot be seen, and the lips count as shut
 _LEAST_GAP = 2.5  # fine pixels of height, likewise
 _LEAST_TRACED = 0.96  # of the visible mouth; less, and a cheek has cut it in two
@@ -55,7 +56,7 @@ def lips(model: HeadModel, projected: Array, scale: float) -> Array | None:
     near = projected[model.rings, :2].reshape(-1, 2)
     margin = 0.4 * scale
     origin = np.floor(near.min(axis=0) - margin)
-    factor = max(round(_FINE * 13 / scale), 1)
+    factor = max(round(_FINE * _USUAL_SCALE / scale), 1)
     width, height = ((near.max(axis=0) + margin - origin) * factor).astype(int).tolist()
     fine = magnified(projected, factor, origin)
     shown = _classes(model, fine, model.triangles, (width, height))
@@ -94,7 +95,8 @@ def _split(border: Array, shown: Array, corners: Array) -> tuple[Array, Array]:
     x, y = (border + 0.5).astype(int).T
     padded = np.pad(shown, 1)
     around = np.stack([padded[y + dy, x + dx] for dy in (0, 1) for dx in (0, 1)])
-    vote = (around == Shown.UPPER_LIP).any(axis=0) * 1.0 - (around == Shown.LOWER_LIP).any(axis=0)
+    by_upper, by_lower = ((around == lip).any(axis=0) for lip in (Shown.UPPER_LIP, Shown.LOWER_LIP))
+    vote = np.select([by_upper == by_lower, by_upper], [0, 1], -1)
     # Starting at the lower lip's bottom, the upper arc is the stretch with the most votes.
     # Ties go to the true corners.
     order = np.roll(np.arange(len(border)), -np.argmax(np.where(vote < 0, border[:, 1], -1)))
@@ -123,7 +125,7 @@ def _opening(shown: Array, seam: Array) -> tuple[Array, Array] | None:
     seen[0] = False
     if not seen.any():
         return None
-    mask = seen[pieces].astype(np.uint8)
+    mask = seen[pieces.astype(np.intp)].astype(np.uint8)
     if seen.sum() > 1:
         x = np.flatnonzero(mask.any(axis=0))
         between = seam[(seam[:, 0] >= x[0]) & (seam[:, 0] <= x[-1])]
