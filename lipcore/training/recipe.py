@@ -21,6 +21,7 @@ from lipcore.training.data import steps as banks
 from lipcore.training.dbn import steps as dbn
 from lipcore.training.networks import finder_steps
 from lipcore.training.networks import steps as networks
+from lipcore.training.speech import steps as speech
 from lipcore.training.synthetic.heads import steps as heads
 from lipcore.training.workshop import Workshop
 
@@ -49,6 +50,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "cascade": color.train_cascade,
     "color": color.train_color,
     "dbn": dbn.train_dbn,
+    "speech": speech.train_speech,
 }
 _OPTIONAL = tuple(name for name in sources.NAMES if name not in sources.TEACHERS)
 

@@ -1,0 +1,6 @@
+"""Who is speaking, and is the sound in sync?"""
+
+from lipcore.speech.matching import MARGIN, Match, match
+from lipcore.speech.sound import Sound, listen, pauses
+
+__all__ = ["MARGIN", "Match", "Sound", "listen", "match", "pauses"]

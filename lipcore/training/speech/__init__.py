@@ -1,0 +1,1 @@
+"""Training the model that matches lips to sound."""
