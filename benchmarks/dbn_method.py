@@ -15,7 +15,7 @@ import peers
 import sets
 import video
 from lipcore import DbnSettings
-from lipcore.evaluation import examples
+from lipcore.evaluation import outlines
 from lipcore.evaluation.examples import Example
 from lipcore.evaluation.scores import Truth
 from mmda import Mmda
@@ -51,7 +51,7 @@ def _real(data: Path) -> Iterator[tuple[str, Shots]]:
 
 def _mmda(shots: Shots) -> video.Follow:
     rgb, truth = shots[0]
-    outer, _ = examples.from_polygons({"mouth": examples.outline_of(truth.mouth) + truth.origin})
+    outer, _ = outlines.from_mouth(outlines.outline_of(truth.mouth) + truth.origin)
     return Mmda(rgb, outer)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 import cv2
 import numpy as np
 
-from lipcore.evaluation import examples
 from lipcore.evaluation.examples import Example
+from lipcore.evaluation.labels import read_map
 from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
 from lipcore.media import photos
@@ -23,9 +23,7 @@ def celeba(root: Path) -> Iterator[Example]:
     """CelebAMask-HQ: the first 500 names in string order."""
     folder = root / "face_parsing/Data_preprocessing"
     for path in sorted((folder / "train_img_all").glob("*.jpg"), key=lambda p: p.name)[:500]:
-        yield from examples.read_label(
-            folder / "train_label_all" / f"{path.stem}.png", path, "celebamask"
-        )
+        yield from read_map(folder / "train_label_all" / f"{path.stem}.png", path, "celebamask")
 
 
 def helen_test(root: Path) -> Iterator[Example]:

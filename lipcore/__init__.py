@@ -1,6 +1,7 @@
 """Find lips in photos and track them in video."""
 
-from typing import Any
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
 from lipcore import kernels
 from lipcore.cropping.crops import crop
@@ -12,6 +13,10 @@ from lipcore.results.tracks import Track
 from lipcore.segmentation import segment, segment_all
 from lipcore.settings import ColorSettings, DbnSettings, FusedSettings, NetworkSettings
 from lipcore.tracking.tracker import Tracker, track
+
+if TYPE_CHECKING:
+    from lipcore.evaluation.api import evaluate
+    from lipcore.training.custom import train
 
 Track.storage = track_files
 
@@ -27,19 +32,29 @@ __all__ = [
     "Track",
     "Tracker",
     "crop",
+    "evaluate",
     "kernels",
     "segment",
     "segment_all",
     "track",
+    "train",
 ]
 
 __version__: str
 
+_ON_FIRST_USE = {"evaluate": "lipcore.evaluation.api", "train": "lipcore.training.custom"}
+
 
 def __getattr__(name: str) -> Any:
     """The names whose imports ``segment`` and ``track`` should not pay for."""
+    if name in _ON_FIRST_USE:
+        return pkgutil.resolve_name(f"{_ON_FIRST_USE[name]}:{name}")
     if name == "__version__":
         from importlib.metadata import version
 
         return version("lipcore")
     raise AttributeError(f"module 'lipcore' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "__version__"})

@@ -3,7 +3,7 @@
 import os
 import secrets
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -38,6 +38,12 @@ def existing(path: StrPath) -> Path:
     if size == 0:
         raise InputError(f"{path}: the file is empty")
     return path
+
+
+def check_is_no_input(output: StrPath, inputs: Iterable[StrPath]) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    if Path(output).exists() and any(map(Path(output).samefile, inputs)):
+        raise InputError(f"{output} is an input, and would be overwritten")
 
 
 @contextmanager

@@ -1,29 +1,36 @@
 """The commands that read labelled pictures."""
 
 import json
-import math
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from lipcore import models
-from lipcore.batch import plan
-from lipcore.batch.work import Job
+import lipcore
 from lipcore.cli import options
-from lipcore.errors import InputError
-from lipcore.evaluation import examples, report, scores
 from lipcore.export.lips_files import Scheme
-from lipcore.folders import Listing
 from lipcore.methods import AnyMethod, TrainableMethod
 
 Folder = Annotated[
-    Path, Argument(help="Pictures with .pts, LabelMe or mask labels.", show_default=False)
+    Path,
+    Argument(
+        help="Pictures with masks, or .pts, LabelMe, COCO, CVAT or DeepLabCut labels.",
+        show_default=False,
+    ),
 ]
 LabelScheme = Annotated[
-    Scheme | None, Option(help="The numbers in label maps, if the masks are such.")
+    Scheme | None, Option(help="The numbers in label maps, if they follow one of these.")
+]
+Names = Annotated[
+    str | None,
+    Option(
+        help="What your label names, numbers or colors mean: 1=upper,2=lower or LC=left_corner.",
+        metavar="YOURS=OURS,...",
+    ),
 ]
 
 
@@ -32,6 +39,7 @@ def evaluate(
     method: AnyMethod = "network",
     model: options.Model = None,
     scheme: LabelScheme = None,
+    names: Names = None,
     sheet: Annotated[
         Path | None, Option(help="Also draw the worst cases into this picture.")
     ] = None,
@@ -40,15 +48,14 @@ def evaluate(
 
     \b
     lipcore evaluate labelled/ --sheet worst.jpg
+    lipcore evaluate maps/ --names 1=upper,2=lower,3=teeth
     lipcore evaluate labelled/ --method color --model mine.npz
     """
-    labelled = examples.read_folder(folder, scheme)
-    if sheet:
-        plan.check([Job(folder, {"sheet": sheet})], Listing.of(folder).files)
-    results = report.evaluate(labelled, method, model)
-    typer.echo(json.dumps(_summary(results)))
-    if sheet:
-        report.save_sheet(results, sheet)
+    with _telling():
+        scores = lipcore.evaluate(
+            folder, method=method, model=model, scheme=scheme, names=names, sheet=sheet
+        )
+    typer.echo(json.dumps(scores))
 
 
 def train(
@@ -59,6 +66,7 @@ def train(
         Path | None, Option(help="Start from this model, not the shipped one.", exists=True)
     ] = None,
     scheme: LabelScheme = None,
+    names: Names = None,
     steps: Annotated[int, Option(help="How long network and dbn are fine-tuned.", min=10)] = 800,
     seed: options.Seed = 0,
 ) -> None:
@@ -68,20 +76,28 @@ def train(
     lipcore train labelled/ -o mine.npz
     lipcore track talk.mp4 -o lips.csv --model mine.npz
     """
-    from lipcore.training import custom  # scikit-learn takes a second to import
+    with _telling():
+        report = lipcore.train(
+            folder,
+            output,
+            method=method,
+            model=model,
+            scheme=scheme,
+            names=names,
+            steps=steps,
+            seed=seed,
+        )
+    typer.echo(json.dumps(report))
 
-    if output.suffix.lower() != ".npz":
-        raise InputError(f"{output}: a model's name ends in .npz")
-    plan.check([Job(folder, {"output": output})], [model] if model else [])
-    fitting, held_out = custom.split(examples.read_folder(folder, scheme), seed)
-    before = _summary(report.evaluate(held_out, method, model))
-    models.save(method, output, custom.fit(fitting, method, model, steps, seed))
-    after = _summary(report.evaluate(held_out, method, output))
-    typer.echo(json.dumps({"trained_on": len(fitting), "before": before, "after": after}))
 
-
-def _summary(results: Sequence[report.Result]) -> dict[str, Any]:
-    means = scores.summary([result.score for result in results])
-    return {"mouths": len(results)} | {
-        key: None if math.isnan(x) else round(x, 4) for key, x in means.items()
-    }
+@contextmanager
+def _telling() -> Iterator[None]:
+    """Show what the label readers inferred or left out."""
+    logger, handler = logging.getLogger("lipcore"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("lipcore: %(message)s"))
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,27 +1,26 @@
-"""Score a method on labelled pictures, and show its worst cases."""
+"""Score a method on labelled pictures."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from lipcore import methods, progress, segmentation
 from lipcore.errors import NoColorError
-from lipcore.evaluation import scores
-from lipcore.evaluation.examples import Example
-from lipcore.export import overlay
+from lipcore.evaluation import details, scores
+from lipcore.evaluation.examples import Example, Label, Marked
 from lipcore.files import StrPath
-from lipcore.geometry import contours
-from lipcore.media import photos
-from lipcore.media.region import Region
 from lipcore.methods import AnyMethod
 from lipcore.results.lips import Lips
 from lipcore.tracking.tracker import Tracker
-from lipcore.windows import Window
 
-_COLUMNS, _ROWS = 6, 4
-_TILE_MOUTH, _TILE_EXTENT = 120, (2.0, 1.5)
+Summary = dict[str, float | None]
+
+_MOST_FACES = 8  # for a method that only tracks
+_FAILED_POINTS = 0.2  # a point error, in mouth widths, at which lips overlap by about a half
 
 
 class Result(NamedTuple):
@@ -32,47 +31,55 @@ class Result(NamedTuple):
     score: scores.Score
 
 
-def evaluate(
-    examples: Sequence[Example], method: AnyMethod = "network", model: StrPath | None = None
-) -> list[Result]:
+class Case(NamedTuple):
+    """What was found for a label of any kind."""
+
+    label: Label
+    lips: Lips | None
+    error: float
+    """The Hammoude distance, or for a few points their error; 1 for a miss."""
+
+
+def run(
+    labels: Sequence[Label], method: AnyMethod = "network", model: StrPath | None = None
+) -> tuple[Summary, list[Case]]:
     """Run a method on whole pictures, detection included. The result nearest each label counts."""
-    results = []
-    for example in progress.each(examples, "scoring"):
-        try:
-            if methods.named(method).in_photo is None:
-                found = Tracker(method=method, model=model, max_faces=8).update(example.path)
-            else:
-                found = segmentation.segment_all(example.path, method=method, model=model)
-        except NoColorError:
-            found = []
-        lips = scores.nearest(found, example.truth)
-        results.append(Result(example, lips, scores.score(lips, example.truth)))
-    return results
+    cases, regions, point_errors, failed = [], [], [], []
+    parts = details.Parts(details.labelled_parts(labels))
+    for label, lips in _matched(labels, method, model):
+        if isinstance(label, Marked):
+            error = details.point_error(lips, label) if lips else 1.0
+            point_errors += [error] if lips else []
+            failed.append(error > _FAILED_POINTS)
+        else:
+            regions.append(scores.score(lips, label.truth))
+            error = regions[-1].hammoude
+            failed.append(error > scores.FAILURE)
+            parts.add(label, lips)
+        cases.append(Case(label, lips, error))
+    found = [(case.label, case.lips) for case in cases if case.lips]
+    means = scores.summary(regions) if regions else {}
+    means |= {"failures": np.mean(failed), "found": len(found) / len(cases)}
+    if any(isinstance(label, Marked) for label in labels):
+        means["point_error"] = np.mean(point_errors) if point_errors else math.nan
+    means |= details.apertures(found) | parts.summary()
+    rounded = {name: None if math.isnan(x) else round(float(x), 4) for name, x in means.items()}
+    return {"mouths": len(cases), **rounded}, cases
 
 
-def save_sheet(results: Sequence[Result], path: StrPath) -> None:
-    """A contact sheet of the worst cases: labels in red, results in green and yellow."""
-    worst = sorted(results, key=lambda result: -result.score.hammoude)[: _COLUMNS * _ROWS]
-    tiles = [_tile(result) for result in worst]
-    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % _COLUMNS)
-    overlay.save_picture(
-        np.vstack([np.hstack(tiles[i : i + _COLUMNS]) for i in range(0, len(tiles), _COLUMNS)]),
-        path,
-    )
+def _matched(
+    labels: Sequence[Label], method: AnyMethod, model: StrPath | None
+) -> Iterator[tuple[Label, Lips | None]]:
+    by_picture = [(path, list(group)) for path, group in groupby(labels, lambda label: label.path)]
+    for path, group in progress.each(by_picture, "scoring"):
+        found = _everyone(path, method, model)
+        yield from ((label, scores.nearest_to(found, label.center)) for label in group)
 
 
-def _tile(result: Result) -> overlay.Rgb:
-    example, lips, score = result
-    window = Window(complex(*example.truth.center), max(example.truth.mouth.shape))
-    region = Region(photos.picture_of(example.path), window, _TILE_MOUTH, _TILE_EXTENT)
-    tile = region.pixels.astype(np.uint8)
-    overlay.draw_line(tile, region.from_picture(contours.outline(example.outer)), (255, 40, 40))
-    if lips:
-        inner = None if lips.inner is None else region.from_picture(lips.inner)
-        overlay.draw(tile, [Lips(region.from_picture(lips.outer), inner, tile.shape[:2], 1, None)])
-    tile[:14] //= 3
-    caption = f"{score.hammoude:.2f} {example.path.name}".encode("ascii", "replace").decode()
-    cv2.putText(
-        tile, caption, (2, 11), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255), 1, cv2.LINE_AA
-    )
-    return tile
+def _everyone(path: Path, method: AnyMethod, model: StrPath | None) -> list[Lips]:
+    try:
+        if methods.named(method).in_photo is None:
+            return Tracker(method=method, model=model, max_faces=_MOST_FACES).update(path)
+        return segmentation.segment_all(path, method=method, model=model)
+    except NoColorError:
+        return []

@@ -13,7 +13,8 @@ from lipcore import files
 from lipcore.export import overlay
 from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
-from lipcore.results.lips import Lips, Part
+from lipcore.results.lips import Lips
+from lipcore.results.parts import Part
 
 Format = Literal["mask", "alpha", "labels", "json", "coco", "labelme", "pts"]
 SUFFIXES: dict[Format, str] = {
@@ -26,13 +27,15 @@ SUFFIXES: dict[Format, str] = {
     "pts": ".pts",
 }
 
-Scheme = Literal["celebamask", "face-parsing", "helen", "lapa"]
+Scheme = Literal["celebamask", "face-parsing", "helen", "lapa", "lipcore"]
 SCHEMES: dict[Scheme, dict[Part, int]] = {
     "celebamask": {"upper": 11, "opening": 10, "lower": 12},
     "face-parsing": {"upper": 12, "opening": 11, "lower": 13},
     "helen": {"upper": 7, "opening": 8, "lower": 9},
     "lapa": {"upper": 7, "opening": 8, "lower": 9},
+    "lipcore": {"upper": 1, "lower": 2, "opening": 5, "teeth": 3, "tongue": 4, "front": 6},
 }
+_ONLY_IN_PIXELS = "teeth", "tongue", "front"
 
 # Where points 48-67 of the 68-point scheme lie along the outer and the inner contour.
 _OUTER_68 = (0, 3.2, 6.2, 8, 9.8, 12.8, 16, 19.1, 21.9, 24, 26.1, 28.9)
@@ -75,7 +78,8 @@ def label_map(lips: Lips, scheme: Scheme = "celebamask") -> NDArray[np.uint8]:
     """(H, W): a face-parsing scheme's numbers on the lips and the opening, and 0 elsewhere."""
     labels = np.zeros(lips.shape, np.uint8)
     for part, number in SCHEMES[scheme].items():
-        labels[lips.mask(part)] = number
+        if lips.pixels or part not in _ONLY_IN_PIXELS:
+            labels[lips.mask(part)] = number
     return labels
 
 

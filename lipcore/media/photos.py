@@ -10,7 +10,7 @@ from typing import IO, Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lipcore.errors import InputError
 from lipcore.files import StrPath, existing
@@ -95,15 +95,6 @@ def upright_shape(path: StrPath) -> tuple[int, int]:
         if image.format == "TIFF":
             image.load()
         return pictures.turned_size(_turn(image), *image.size)[::-1]
-
-
-def label_values(path: StrPath) -> NDArray[Any]:
-    """The numbers in a mask or a label map: a palette's indices, or else the brightest channel."""
-    with opened(path) as image:
-        if image.mode in ("1", "L", "P") or image.mode.startswith("I"):
-            return np.asarray(ImageOps.exif_transpose(image)).astype(np.uint16)
-        rgba = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
-        return rgba[..., 3] if rgba[..., 3].min() == 0 else rgba[..., :3].max(axis=2)
 
 
 @contextmanager

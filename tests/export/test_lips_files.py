@@ -6,7 +6,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import samples
-from lipcore.evaluation import examples
+from lipcore.evaluation import labels
 from lipcore.export import lips_files
 
 LIPS = samples.elliptic_lips()
@@ -73,7 +73,7 @@ def test_plain_json(tmp_path):
 )
 def test_what_is_written_reads_back_as_a_label(tmp_path, format, name, scheme):
     saved(tmp_path, format, name, scheme=scheme or "helen")
-    (example,) = examples.read_folder(tmp_path, scheme)
+    (example,) = labels.read_folder(tmp_path, scheme).labels
     assert samples.distance(example.outer[::8], LIPS.outer[::8]) < 1
     assert samples.distance(example.inner[8::16], LIPS.inner[8::16]) < 1
     assert example.truth.lips.sum() == pytest.approx(LIPS.mask().sum(), rel=0.04)

@@ -8,7 +8,7 @@ from PIL import Image
 
 import samples
 from lipcore import InputError, Lips
-from lipcore.evaluation import examples, scores
+from lipcore.evaluation import labels, scores
 from lipcore.export import lips_files
 
 LIPS = samples.elliptic_lips()
@@ -22,7 +22,7 @@ LABELME = json.dumps(
 def read(folder, name, content):
     Image.new("RGB", LIPS.shape[::-1]).save(folder / "A.JPG")
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return examples.read_folder(folder)
+    return labels.read_folder(folder).labels
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_labelme(tmp_path, content):
         ("a.pts", PTS.replace("21.000 41", "21000 41"), "outside"),
         ("b.pts", PTS, "needs one picture"),
         ("a.json", "[1]", "LabelMe"),
-        ("a.json", LABELME.replace("_lip", "_eye"), "no shape"),
+        ("a.json", LABELME.replace("_lip", "_eye"), "no shape is called.*lower_eye"),
         ("a.json", LABELME.replace('"imageWidth": 120', '"imageWidth": 80'), "80 x 80"),
         ("a.txt", "", "no picture there"),
     ],
@@ -75,13 +75,6 @@ def test_bad_labels_name_the_file_and_the_cause(tmp_path, name, content, message
     with pytest.raises(InputError, match=message) as caught:
         read(tmp_path, name, content)
     assert str(tmp_path) in str(caught.value)
-
-
-def test_a_label_map_needs_its_scheme(tmp_path):
-    Image.new("RGB", LIPS.shape[::-1]).save(tmp_path / "a.jpg")
-    Image.fromarray(lips_files.label_map(LIPS)).save(tmp_path / "a.mask.png")
-    with pytest.raises(InputError, match="scheme"):
-        examples.read_folder(tmp_path)
 
 
 def test_scores():
