@@ -25,7 +25,10 @@ SWAP_SIDES = [1, 0, 2, 4, 3]
 _MESH_PAIRS = [33, 133, 70, 127, 234, 116], [263, 362, 300, 356, 454, 345]
 _MESH_TOP, _MESH_BOTTOM = [10, 151, 109, 338], [2, 98, 327]
 _LEVEL_PITCH = 5.6  # what those patches give for London's sitters, who face the camera
+_MESH_YAW_GAIN = 1.05  # it gives that much too little on rendered heads
 _MESH_YAW_LIMIT = 46  # degrees; past it Face Mesh's yaw stalls and its roll strays
+
+_RENDERED_MARGINS = -0.02, -0.11, 0.02, 0.02  # by which YuNet's boxes are larger
 
 _SECOND_LOOK_SIDE = 128
 _SECOND_LOOK_SIZES = (40, 54)
@@ -76,6 +79,13 @@ def by_photo(root: Path, sets: Sequence[str]) -> Iterator[tuple[Photo, list[Face
             yield photo, list(map(_label, faces, poses[photo.name]))
 
 
+def of_rendered(values: Points, pose: Points, lips: Points) -> FaceLabel:
+    """The label of an upright rendered head, from its ``Face.values`` and its contours."""
+    box = values[:4] + np.tile(values[2:4] - values[:2], 2) * _RENDERED_MARGINS
+    points = np.r_[values[4:].reshape(3, 2), lips[[LEFT, RIGHT]]]
+    return FaceLabel(box, 1, points, lips[[LEFT, TOP, RIGHT, BOTTOM]], pose, (1, 1))
+
+
 def mesh_poses(meshes: Points) -> NDArray[np.float64]:
     """The (N, 3) poses of (N, 468, 3) meshes, from parts that speech does not move."""
     across = (meshes[:, _MESH_PAIRS[1]] - meshes[:, _MESH_PAIRS[0]]).sum(axis=1)
@@ -104,7 +114,7 @@ def _label(face: labels.LabelledFace, pose: Points) -> FaceLabel:
         return _rough(face.photo, face.box, score, face.points)
     outer = (face.model_lips if face.people_lips is None else face.people_lips)[0]
     lips = outer[[LEFT, TOP, RIGHT, BOTTOM]]
-    return FaceLabel(face.box, face.score, face.points, lips, pose, (1, 1))
+    return FaceLabel(face.box, face.score, face.points, lips, pose * (_MESH_YAW_GAIN, 1, 1), (1, 1))
 
 
 def _rough(photo: Photo, box: Points, score: float, points: Points) -> FaceLabel:

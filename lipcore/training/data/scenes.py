@@ -52,6 +52,20 @@ def rows(root: Path, sets: Sequence[str]) -> Iterator[Row]:
             yield crop, row | {"held_out": photo.held_out, "weight": weight}
 
 
+def of_rendered(heads: banks.Bank) -> banks.Bank:
+    """A bank of rendered heads as one of scenes, in the group ``rendered``."""
+    crops, table = [], []
+    for row in np.flatnonzero(~heads.table["held_out"]):
+        face = face_labels.of_rendered(*(heads.table[key][row] for key in ("face", "pose", "lips")))
+        rgb = np.ascontiguousarray(heads.crops[row, ..., :3])
+        crop, columns = cut(rgb, Window(face.center, face.size), [face], "rendered")
+        crops.append(crop)
+        table.append(columns)
+    return banks.Bank(
+        np.stack(crops), {key: np.array([row[key] for row in table]) for key in table[0]}
+    )
+
+
 def cut(rgb: NDArray[np.uint8], window: Window, faces: Sequence[FaceLabel], group: str) -> Row:
     """One crop, in which the window's axis is ``FACE_SIZE`` long, and its row."""
     crop, to_crop = banks.cut(rgb, window.center, window.axis / FACE_SIZE, (CROP, CROP))

@@ -52,6 +52,7 @@ FACE_LAYERS = (
 Values = NDArray[np.float32]
 
 _FRESH = 48  # examples drawn for a batch. The rest are earlier ones, mirrored: drawing is dear
+_RENDERED_SHARE = 0.2
 _VIEW = 64
 _STEPS = np.arange(0, _VIEW, layout.CELL) + (layout.CELL - 1) / 2
 _CELLS = _STEPS + 1j * _STEPS[:, None]
@@ -162,11 +163,16 @@ def train_faces(
     ``heads`` is a bank of rendered heads, whose labels are exact.
     """
     views = SceneViews(bank, layout.FACE_SIDE, rng)
-    draws = _draws(bank, {"fairface": 0.4, "photos": 0.38, "turned": 0.22}, _FACE_CHANGES, rng)
-    mistakes = _Mistakes(bank, proposals, layout.FACE, 3 * steps, rng)
+    draws = _draws(bank, {"fairface": 0.42, "photos": 0.38, "turned": 0.2}, _FACE_CHANGES, rng)
+    mistakes = _Mistakes(bank, proposals, layout.FACE, 2 * steps, rng)
     only_logit = [0.2] + [0.0] * (layout.FACE_OUTPUTS - 1)
+    if heads:
+        head_views = SceneViews(heads, layout.FACE_SIDE, rng, backgrounds=bank)
+        head_draws = _draws(heads, {"rendered": 1}, _FACE_CHANGES, rng)
 
     def face() -> Example:
+        if heads and rng.random() < _RENDERED_SHARE:
+            return _face(head_views, *next(head_draws), rng)
         return _face(views, *next(draws), rng)
 
     def mirrored(batch: Example) -> Example:
@@ -320,7 +326,7 @@ def _face(views: SceneViews, row: int, change: Change, rng: np.random.Generator)
         target[layout.PLACES] = as_points(places).ravel()
         weights[layout.BARE] = 0 if face.change is Change.OBSTACLE else 0.05
         weights[layout.LOG_BOX] = 0.05
-        weights[layout.POSE] = 0.15 * face.trust[1]
+        weights[layout.POSE] = 0.22 * face.trust[1]
         weights[layout.PLACES] = face.trust[0] * np.repeat([0.1, 0.35, 0.35, 0.2, 0.15, 0.15], 2)
     return Example(pixels, target, weights)
 

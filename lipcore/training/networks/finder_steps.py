@@ -1,13 +1,13 @@
-"""The recipe's steps for the detector, in their order. They follow the step ``scenes``."""
+"""The recipe's steps for the detector. They follow ``scenes`` and ``head-faces``."""
 
 import numpy as np
 
 from lipcore import models
+from lipcore.training.data import scenes
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import detector
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
-
 
 _FOR_PROPOSALS = {
     "fairface": 6000,
@@ -28,6 +28,7 @@ def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
 def polish_proposals(shop: Workshop, rng: np.random.Generator) -> None:
     """The same, with its norms folded in, at a rate that falls to 0."""
     network = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept("proposals"))
+    network.blocks[0].requires_grad_(False)  # folded, these weights are smaller than Adam's steps
     bank, steps = _scenes(shop, _FOR_PROPOSALS, rng), shop.scaled(3500)
     detector.train_proposals(network, bank, steps, steps, 1e-3, rng)
     shop.keep("polish-proposals", network.arrays())
@@ -42,9 +43,10 @@ def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
 
 def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The face network, likewise."""
-    most = {"fairface": 11_000, "photos": 5000, "turned": 6000, "close": 500, "elsewhere": 9000}
+    most = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, "elsewhere": 8000}
     bank, steps = _scenes(shop, most, rng), shop.scaled(30_000)
-    shop.keep("face-check", detector.train_faces(bank, None, _proposals(shop), steps, rng).state())
+    heads = scenes.of_rendered(shop.bank("head-faces")) if "ict" in shop.used else None
+    shop.keep("face-check", detector.train_faces(bank, heads, _proposals(shop), steps, rng).state())
 
 
 def ship(shop: Workshop, rng: np.random.Generator) -> None:

@@ -59,13 +59,19 @@ class Subject:
 
 
 class SceneViews:
-    """Draws square views of ``side`` pixels."""
+    """Draws square views of ``side`` pixels.
 
-    def __init__(self, bank: Bank, side: int, rng: np.random.Generator) -> None:
+    What lies around a crop comes from the rows without a face: the bank's, or ``backgrounds``'.
+    """
+
+    def __init__(
+        self, bank: Bank, side: int, rng: np.random.Generator, backgrounds: Bank | None = None
+    ) -> None:
         self.bank, self._side, self._rng = bank, side, rng
         self._degrader, self._disguiser = Degrader(side, side, rng), Disguiser(side, rng)
-        table = bank.table
-        self._backgrounds = np.flatnonzero((table["scores"][:, 0] == 0) & ~table["held_out"])
+        table, others = bank.table, backgrounds or bank
+        is_empty = (others.table["scores"][:, 0] == 0) & ~others.table["held_out"]
+        self._backgrounds = [others.crops[row] for row in np.flatnonzero(is_empty)]
         self._points, self._lips = as_complex(table["points"]), as_complex(table["lips"])
         ramp = np.minimum(np.arange(16), np.arange(16)[::-1]).clip(0, 1).astype(np.float32)
         self._feather = np.outer(ramp, ramp)
@@ -140,7 +146,7 @@ class SceneViews:
         return cv2.blendLinear(rgb, behind, alpha, 1 - alpha)
 
     def _texture(self) -> Pixels:
-        crop = self.bank.crops[self._backgrounds[self._rng.integers(len(self._backgrounds))]]
+        crop = self._backgrounds[self._rng.integers(len(self._backgrounds))]
         x, y = self._rng.integers(scenes.CROP - 80, size=2).tolist()
         return crop[y : y + 80, x : x + 80]
 
