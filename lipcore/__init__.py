@@ -7,6 +7,7 @@ from lipcore import kernels
 from lipcore.cropping.crops import crop
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.export import track_files
+from lipcore.export.summaries import summarize
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
@@ -36,6 +37,7 @@ __all__ = [
     "kernels",
     "segment",
     "segment_all",
+    "summarize",
     "track",
     "train",
 ]

@@ -10,7 +10,7 @@ from PIL import Image
 
 import lipcore
 from lipcore import errors
-from lipcore.cli import learning, media
+from lipcore.cli import learning, media, summaries
 
 app = typer.Typer(
     help="Find lips in photos and track them in video. Start with: lipcore demo",
@@ -23,6 +23,7 @@ for command in (
     media.segment,
     media.track,
     media.crop,
+    summaries.summarize,
     learning.evaluate,
     learning.train,
     media.demo,

@@ -65,7 +65,7 @@ def track(
     inputs: options.Inputs,
     output: options.Output,
     format: Annotated[
-        Literal["csv", "npz", "TextGrid", "Collection", "pkl"] | None,
+        Literal["csv", "npz", "TextGrid", "Collection", "eaf", "pkl"] | None,
         Option(help="By default the output's suffix, and csv in a folder."),
     ] = None,
     unit: Annotated[

@@ -1,7 +1,6 @@
-"""A track as CSV, NumPy, Praat and auto_avsr files."""
+"""A track as CSV, NumPy, Praat, ELAN and auto_avsr files."""
 
 import pickle
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,11 @@ import numpy as np
 from lipcore import files
 from lipcore.cropping import alignment
 from lipcore.errors import InputError
-from lipcore.export import praat, track_arrays
+from lipcore.export import elan, praat, track_arrays, track_csv
 from lipcore.results.measures import Unit
 from lipcore.results.tracks import Track
 
-SUFFIXES = (".csv", ".npz", ".TextGrid", ".Collection", ".pkl")
+SUFFIXES = (".csv", ".npz", ".TextGrid", ".Collection", ".eaf", ".pkl")
 
 
 def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | None) -> None:
@@ -28,9 +27,12 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
         if suffix == ".pkl":
             partial.write_bytes(_landmarks(track))
             return
+        if suffix == ".eaf":
+            elan.write(track, partial)
+            return
         with partial.open("w", encoding="utf-8", newline="") as file:
             if suffix == ".csv":
-                file.writelines(_csv(track, unit, mm_per_pixel))
+                file.writelines(track_csv.lines(track, unit, mm_per_pixel))
             elif suffix == ".textgrid":
                 file.writelines(praat.text_grid(track))
             else:
@@ -38,21 +40,15 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
 
 
 def load(path: files.StrPath) -> Track:
-    """Read an ``.npz`` file that ``save`` wrote."""
+    """Read a CSV, which a spreadsheet may have saved as text, or else an ``.npz`` file."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".csv", ".tsv", ".txt"):
+        return track_csv.load(path)
+    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: save the spreadsheet as CSV, and load that")
+    if suffix != ".npz" and suffix in map(str.lower, SUFFIXES):
+        raise InputError(f"{path}: this format lacks the contours; load the track's .npz or .csv")
     return track_arrays.load(path)
-
-
-def _csv(track: Track, unit: Unit, mm_per_pixel: float | None) -> Iterator[str]:
-    columns = track.columns(unit=unit, mm_per_pixel=mm_per_pixel)
-    # In eye distances an aperture is a few hundredths.
-    formats = ["%d", "%.6f", "%d", "%d", "%.3f", "%s"] + ["%.6g"] * len(track.measures)
-    line = ",".join(formats + ["%.2f"] * (len(columns) - len(formats))) + "\n"
-    yield ",".join(columns) + "\n"
-    for start in range(0, len(track), 1024):
-        rows = zip(
-            *(column[start : start + 1024].tolist() for column in columns.values()), strict=True
-        )
-        yield "".join(line % row for row in rows).replace("nan", "")
 
 
 class _PortableArray:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lipcore.files import Arrays, StrPath
 from lipcore.geometry.contours import POINTS
-from lipcore.results import measures
+from lipcore.results import measures, velocities
 from lipcore.results.face import POSE_NAMES, Face
 from lipcore.results.lips import Lips
 from lipcore.results.measures import Unit
@@ -30,6 +30,8 @@ FACE_COLUMNS = (
     *("face_x0", "face_y0", "face_x1", "face_y1"),
     *(f"{point}_{axis}" for point in ("left_eye", "right_eye", "nose") for axis in "xy"),
 )
+PIXEL_COLUMNS = {name: name.replace("_area", "_pixels") for name in measures.AREAS}
+"""The columns that hold ``Track.areas`` in any unit, since the points cannot give them again."""
 
 # Programs read these by position, so every other measure comes after the face's columns.
 _FIRST_MEASURES = (
@@ -56,28 +58,47 @@ class Track:
 
     The points may be corrected in place. ``found``, ``stage``, the measures and every file follow
     them, at the cost of a pass over the points on each access: read them once, outside a loop.
+
+    Attributes
+    ----------
+    frames, track_ids, confidence : ndarray
+        (rows,). Rows are in the order of their frames, and within a frame of their ids.
+    times : ndarray
+        (rows,) seconds. With audio, 0 is its first sample.
+    outer, inner : ndarray
+        (rows, 32, 2), as in ``Lips``.
+    face : Face
+        With a first axis of rows. NaN where only the mouth was seen.
+    shape : tuple of int
+        The upright frames' height and width.
+    complete : bool
+        False if the video broke after these frames.
+    hidden : ndarray
+        (rows,) from 0 to 1: the share of the lips that something covers. NaN where it is not known.
+    cuts : ndarray
+        (N,): the times of the first frames of new shots.
+    areas : dict
+        ``teeth_area`` and ``tongue_area`` as (rows,) square pixels, if they were asked for.
+
+    Examples
+    --------
+    >>> track = lipcore.track("talk.mp4")
+    >>> len(track), track.ids, track.outer.shape
+    (15, [0], (15, 32, 2))
     """
 
     frames: NDArray[np.int64]
     times: NDArray[np.float64]
-    """Seconds. With audio, 0 is its first sample."""
     track_ids: NDArray[np.int64]
     confidence: NDArray[np.float32]
     outer: NDArray[np.float32]
-    """(rows, 32, 2), as in ``Lips``."""
     inner: NDArray[np.float32]
     face: Face
-    """NaN where only the mouth was seen."""
     shape: tuple[int, int]
-    """The upright frames' height and width."""
     complete: bool = True
-    """False if the video broke after these frames."""
     hidden: NDArray[np.float32] = field(default_factory=lambda: _UNKNOWN)
-    """From 0 to 1: the share of the lips that something covers. NaN where it is not known."""
     cuts: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    """(N,): the times of the first frames of new shots."""
     areas: dict[str, NDArray[np.float32]] = field(default_factory=dict)
-    """``teeth_area`` and ``tongue_area`` in square pixels, if they were asked for."""
 
     storage: ClassVar[Storage]
     """``lipcore.export.track_files``, set when lipcore is imported."""
@@ -131,11 +152,53 @@ class Track:
         ------
         InputError
             For ``"eyes"``, if there are lips but no row has a face.
+
+        Examples
+        --------
+        >>> track.measures_in("mm", mm_per_pixel=0.8)["aperture"].shape
+        (15,)
         """
         found = self.found
         only_a_mouth = found.any() and np.isnan(self.face.eyes[found]).all()
         face = None if only_a_mouth else self.face
         return measures.converted(self._current_measures(), unit, face, mm_per_pixel)
+
+    @property
+    def velocities(self) -> Series:
+        """How fast each measure changes, in pixels a second; see ``velocities_in``."""
+        return self.velocities_in("px")
+
+    def velocities_in(self, unit: Unit, *, mm_per_pixel: float | None = None) -> Series:
+        """How fast each measure changes, in a unit a second.
+
+        A velocity is the slope of a quartic through the frames within 25 ms, and at least two on
+        either side, so it does not lag. None reaches over a gap or a cut, or to another person.
+
+        Parameters
+        ----------
+        unit, mm_per_pixel
+            As in ``measures_in``.
+
+        Returns
+        -------
+        dict
+            A (rows,) array for each measure. NaN without lips, and for a frame on its own.
+
+        Examples
+        --------
+        >>> track.velocities_in("eyes")["aperture"].shape
+        (15,)
+        """
+        measured, owners = self.measures_in(unit, mm_per_pixel=mm_per_pixel), self._owners()
+        order = np.argsort(owners, kind="stable")
+        values = np.stack(list(measured.values()), axis=1)[order]
+        goes_on = np.diff(self.frames[order]) == 1
+        # In eyes, a row without a face has no spread, and is a gap too.
+        for same in (owners[order], self.shots[order], np.isnan(measured["spread"][order])):
+            goes_on &= same[1:] == same[:-1]
+        result = np.empty_like(values)
+        result[order] = velocities.slopes(values, self.times[order], goes_on)
+        return dict(zip(measured, result.T, strict=True))
 
     @property
     def stage(self) -> NDArray[np.str_]:
@@ -154,6 +217,11 @@ class Track:
         -------
         Lips or None
             It shares the track's points. ``None`` if the row has no lips.
+
+        Examples
+        --------
+        >>> track.lips(0).mask("upper").shape == track.shape
+        True
         """
         outer, inner = self.outer[row], self.inner[row]
         face = Face(self.face.values[row], self.face.pose[row])
@@ -182,6 +250,11 @@ class Track:
         Returns
         -------
         Track
+
+        Examples
+        --------
+        >>> track.take(slice(None, None, 5)).frames.tolist()
+        [0, 5, 10]
         """
         index = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
         times = self.times[index]
@@ -211,6 +284,11 @@ class Track:
         Returns
         -------
         Track
+
+        Examples
+        --------
+        >>> track.between(0.1, 0.19).frames.tolist()
+        [3, 4]
         """
         return self.take(slice(*np.searchsorted(self.times, (start, end))))
 
@@ -226,6 +304,11 @@ class Track:
         -------
         Track
             A copy, in which the frames without that person have no lips.
+
+        Examples
+        --------
+        >>> track.select(0).ids
+        [0]
         """
         owners = self._owners()
         wanted = self.found if track_id is None else owners == track_id
@@ -255,6 +338,11 @@ class Track:
         dict
             A ``select``ion for each id, keyed ``"_0"``, ``"_1"`` and so on; or the whole track,
             keyed ``""``, if no frame has two faces.
+
+        Examples
+        --------
+        >>> list(track.people())
+        ['']
         """
         if len(np.unique(self.frames)) == len(self):
             return {"": self}
@@ -267,12 +355,39 @@ class Track:
         return float(1 / np.median(steps)) if len(steps) else 25.0
 
     def frame_edges(self) -> NDArray[np.float64]:
-        """The first frame's time, the times half way between frames, and the last frame's end."""
+        """The first frame's time, the times half way between frames, and the last frame's end.
+
+        Returns
+        -------
+        ndarray
+            (frames + 1,) seconds.
+
+        Examples
+        --------
+        >>> track.frame_edges()[:3].round(2).tolist()
+        [0.0, 0.02, 0.06]
+        """
         times = np.unique(self.times)
         return np.r_[times[0], (times[:-1] + times[1:]) / 2, times[-1] + 1 / self.fps]
 
     def intervals(self, labels: NDArray[Any]) -> list[tuple[float, float, Any]]:
-        """Start, end and label of each run of equal ``labels``, of which each frame has one."""
+        """The runs of equal labels. A cut ends a run too.
+
+        Parameters
+        ----------
+        labels : ndarray
+            One for each frame.
+
+        Returns
+        -------
+        list
+            The start and end in seconds, and the label, of each run.
+
+        Examples
+        --------
+        >>> [label for start, end, label in track.intervals(track.times > 0.3)]
+        [False, True]
+        """
         edges = self.frame_edges().tolist()
         shots = self.shots[np.unique(self.frames, return_index=True)[1]]
         changes = (labels[1:] != labels[:-1]) | (shots[1:] != shots[:-1])
@@ -291,6 +406,12 @@ class Track:
         -------
         ndarray
             (N, 2) start and end in seconds. Each reaches half way to the frames on either side.
+
+        Examples
+        --------
+        >>> track.inner[5:7] = track.inner[5:7].mean(axis=1, keepdims=True)
+        >>> any(start < 0.2 < end for start, end in track.closures())
+        True
         """
         person = self.select(track_id)
         spans = [span for *span, shut in person.intervals(person.stage == "closed") if shut]
@@ -308,8 +429,14 @@ class Track:
         -------
         dict
             A (rows,) array for each name.
+
+        Examples
+        --------
+        >>> list(track.columns())[:7]
+        ['frame', 'time', 'track_id', 'found', 'confidence', 'stage', 'aperture']
         """
         measured = self.measures_in(unit, mm_per_pixel=mm_per_pixel)
+        moving = self.velocities_in(unit, mm_per_pixel=mm_per_pixel)
         height, width = self.shape
         points = [
             contour[:, point, axis]
@@ -330,6 +457,8 @@ class Track:
             **dict(zip(POSE_NAMES, self.face.pose.T, strict=True)),
             **measured,
             "hidden": self.hidden,
+            **{PIXEL_COLUMNS[name]: values for name, values in self.areas.items()},
+            **{f"{name}_velocity": values for name, values in moving.items()},
             "shot": self.shots,
             "frame_width": np.full(len(self), width),
             "frame_height": np.full(len(self), height),
@@ -350,7 +479,19 @@ class Track:
         self.storage.save(self, path, unit, mm_per_pixel)
 
     def arrays(self) -> Arrays:
-        """All that an ``.npz`` file holds."""
+        """All that an ``.npz`` file holds.
+
+        Returns
+        -------
+        dict
+            The arrays by name. They are the track's own, but for ``track_ids``, which follow the
+            points.
+
+        Examples
+        --------
+        >>> track.arrays()["pose"].shape
+        (15, 3)
+        """
         return {
             "frames": self.frames,
             "times": self.times,

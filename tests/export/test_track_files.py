@@ -10,35 +10,14 @@ import av
 import cv2
 import numpy as np
 import pandas as pd
-import parselmouth
 import pytest
-from parselmouth.praat import call
 
 import lipcore
 import samples
-from lipcore import Face, Track
+from lipcore import Track
 from lipcore.cropping import crops
 from lipcore.export import overlay
-
-
-def made_track():
-    """Six frames at 10 fps: open, shut, shut, lost, open with a second person, open."""
-    gaps, ids = [6, 0, 0, np.nan, 9, 2, 4], [0, 0, 0, -1, 0, 1, 0]
-    lost = np.where(np.isnan(gaps), np.nan, 0).astype(np.float32)
-    frames = np.array([0, 1, 2, 3, 4, 4, 5])
-    return Track(
-        frames=frames,
-        times=1 + frames / 10,
-        track_ids=np.array(ids),
-        confidence=np.nan_to_num(lost + 0.875),
-        outer=samples.ellipse(40, 20) + lost[:, None, None],
-        inner=np.array([samples.ellipse(30, gap) for gap in gaps]) + lost[:, None, None],
-        face=Face.from_values(
-            np.float32([0, -90, 120, 70, 10, -50, 110, -50, 60, 0]) + lost[:, None],
-            pose=np.float32([0, 0, 0]) + lost[:, None],
-        ),
-        shape=(80, 120),
-    )
+from made_tracks import made_track
 
 
 def test_csv(tmp_path):
@@ -80,22 +59,6 @@ def test_people_and_closures():
     assert track.select().track_ids.tolist() == [0, 0, 0, -1, 0, 0]
     assert track.measures_in("eyes")["spread"][0] == pytest.approx(0.8)
     assert repr(track) == "Track(6 frames, 1.00 to 1.50 s, lips in 83%, ids=[0, 1])"
-
-
-def test_praat_reads_the_grid_and_the_tiers(tmp_path):
-    made_track().select().save(tmp_path / "a.TextGrid")
-    grid = parselmouth.read(str(tmp_path / "a.TextGrid"))
-    assert call(grid, "Get tier name", 2) == "closure"
-    assert call(grid, "Get label of interval", 2, 2) == "closed"
-    assert [
-        call(grid, f"Get {end} time of interval", 2, 2) for end in ("start", "end")
-    ] == pytest.approx([1.05, 1.25])
-
-    made_track().save(tmp_path / "a.Collection")
-    objects = {each.name: each for each in call("Read from file", str(tmp_path / "a.Collection"))}
-    assert call(objects["lips"], "Get number of tiers") == 4
-    assert call(objects["aperture_0"], "Get number of points") == 5
-    assert call(objects["aperture_0"], "Get value at time", 1.4) == 18
 
 
 def test_npz_comes_back_whole(tmp_path, carphone_track):

@@ -18,7 +18,7 @@ from lipcore.training.workshop import Workshop
 
 STEPS = 1500
 _STUDIO = ("grid", "grid-s1")  # in sync as they come; they define an offset of 0
-_SENTENCES = 400  # of speaker 1's 1,000: more of one person adds nothing
+SENTENCES = 400  # of speaker 1's 1,000: more of one person adds nothing
 _LARGEST_LAG = 10  # steps by which a training clip's sound may be off
 _FOLDS = 3
 _TRIAL_SECONDS = (1, 2, 4, 8)
@@ -31,7 +31,7 @@ Trial = tuple[np.ndarray, int, bool]
 def train_speech(shop: Workshop, rng: np.random.Generator) -> None:
     """Write speech.npz. It learns from the shipped tracker, so it comes after that one's steps."""
     steps = shop.scaled(STEPS)
-    clips = in_sync(gather(shop.data, shop.used, shop.scaled(_SENTENCES)), steps, rng)
+    clips = in_sync(gather(shop.data, shop.used, shop.scaled(SENTENCES)), steps, rng)
     people = sorted({(clip.dataset, clip.person) for clip in clips if clip.dataset != "grid-s1"})
     trials: list[Trial] = []
     for fold in range(_FOLDS):
