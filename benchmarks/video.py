@@ -227,7 +227,10 @@ def crops(data: Path) -> None:
         ours, theirs = (
             np.array([tuple(window) for window in windows])
             for windows in (
-                alignment.windows(track),
+                alignment.aligned(
+                    track.times,
+                    as_complex(alignment.four_points(track.outer, track.inner, track.face)),
+                ),
                 alignment.aligned(track.times, as_complex(points)),
             )
         )

@@ -8,9 +8,14 @@ import numpy as np
 import lipcore
 
 video, folder = sys.argv[1], Path(sys.argv[2])
+folder.mkdir(parents=True, exist_ok=True)
 
-track = lipcore.track(video, smooth=True)
-crops = lipcore.crop(video, track=track, gray=True)  # (frames, 96, 96) at 25 fps
-track.save(folder / "landmarks.pkl")  # for auto_avsr's own cropping
+# For a model that reads a whole video: the speaker's mouth at every moment.
+crops = lipcore.crop(video, gray=True)  # (crops, 96, 96) at 25 fps
 np.save(folder / "crops.npy", crops)
-print(f"{len(crops)} crops from {track}")
+
+# For training: each person's stretches, with the sound moved into sync.
+for number, clip in enumerate(lipcore.clips(video, gray=True, sync=True, max_duration=12)):
+    if clip.audio is not None and clip.speaking >= 0.5:
+        np.savez(folder / f"clip{number}.npz", crops=clip.crops, audio=clip.audio)
+    print(clip)

@@ -4,10 +4,13 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from lipcore import kernels
+from lipcore.cropping.clips import clips
 from lipcore.cropping.crops import crop
+from lipcore.cropping.pasting import paste
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.export import track_files
 from lipcore.export.summaries import summarize
+from lipcore.results.clips import Clip
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
@@ -23,6 +26,7 @@ Track.storage = track_files
 
 __all__ = [
     "BrokenVideoError",
+    "Clip",
     "ColorSettings",
     "DbnSettings",
     "Face",
@@ -32,9 +36,11 @@ __all__ = [
     "NetworkSettings",
     "Track",
     "Tracker",
+    "clips",
     "crop",
     "evaluate",
     "kernels",
+    "paste",
     "segment",
     "segment_all",
     "summarize",

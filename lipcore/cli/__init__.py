@@ -10,7 +10,7 @@ from PIL import Image
 
 import lipcore
 from lipcore import errors
-from lipcore.cli import learning, media, summaries
+from lipcore.cli import cropping, learning, media, summaries
 
 app = typer.Typer(
     help="Find lips in photos and track them in video. Start with: lipcore demo",
@@ -22,7 +22,9 @@ app = typer.Typer(
 for command in (
     media.segment,
     media.track,
-    media.crop,
+    cropping.crop,
+    cropping.clips,
+    cropping.paste,
     summaries.summarize,
     learning.evaluate,
     learning.train,

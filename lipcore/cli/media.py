@@ -1,4 +1,4 @@
-"""The commands that read photos and videos."""
+"""The commands that find and track lips."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +8,7 @@ from typer import Option
 
 from lipcore import segmentation
 from lipcore.batch import jobs as work
-from lipcore.cli import options, running
+from lipcore.cli import cropping, options, running
 from lipcore.export import lips_files, overlay, track_files
 from lipcore.media import photos
 from lipcore.methods import PhotoMethod, VideoMethod
@@ -77,6 +77,11 @@ def track(
         Path | None, Option("--overlay", help="Also write the video with contours.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Also plot the measures over time.")] = None,
+    masks: Annotated[
+        Path | None, Option(help="Also write a lossless gray video of the alpha of --part.")
+    ] = None,
+    part: Annotated[Part, Option(help="What --masks shows.")] = "lips",
+    points: cropping.Points = 4,
     smooth: options.Smooth = False,
     max_faces: Annotated[int, Option(help="How many people to follow.", min=1)] = 1,
     method: VideoMethod = "network",
@@ -93,6 +98,7 @@ def track(
     \b
     lipcore track talk.mp4 -o lips.csv --overlay check.mp4
     lipcore track talk.mp4 -o lips.TextGrid --smooth --plot lips.png
+    lipcore track talk.mp4 -o lips.npz --masks teeth.mkv --part teeth
     lipcore track 'corpus/**/*.mp4' -o tracks/ --format npz --jobs 4
     """
     from lipcore.media import encoding, video
@@ -109,51 +115,16 @@ def track(
     outputs = {
         "output": (output, [f".{format}"] if format else track_files.SUFFIXES),
         "overlay": (drawing, tuple(encoding.CONTAINERS)),
+        "masks": (masks, tuple(encoding.CONTAINERS)),
         "plot": (plot, (".png", ".pdf", ".svg")),
     }
     running.run(
-        work.Tracking(keywords, unit, mm_per_pixel),
+        work.Tracking(keywords, unit, mm_per_pixel, part, points),
         inputs,
         video.SUFFIXES,
         outputs,
         running.How(jobs, scheduler, overwrite),
     )
-
-
-def crop(
-    inputs: options.Inputs,
-    output: options.Output,
-    format: Annotated[
-        Literal["mp4", "npy"] | None,
-        Option(help="By default the output's suffix, and mp4 in a folder."),
-    ] = None,
-    size: Annotated[int, Option(help="The side in pixels; the field of view stays.", min=2)] = 96,
-    fps: Annotated[float, Option(help="The crops' frame rate.")] = 25,
-    gray: Annotated[bool, Option("--gray", "--grey", help="Leave out the color.")] = False,
-    audio: Annotated[Path | None, Option(help="Also write the matching 16 kHz mono WAV.")] = None,
-    landmarks: Annotated[Path | None, Option(help="Also write auto_avsr's landmark file.")] = None,
-    box: options.Box = None,
-    model: options.Model = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Cut aligned mouth crops for lip reading.
-
-    \b
-    lipcore crop talk.mp4 -o mouth.mp4 --audio mouth.wav
-    lipcore crop corpus/ -o crops/ --gray --audio crops/ --jobs 4
-    """
-    from lipcore.media import encoding, video
-
-    outputs = {
-        "output": (output, [f".{format}"] if format else (*encoding.CONTAINERS, ".npy")),
-        "audio": (audio, [".wav"]),
-        "landmarks": (landmarks, [".pkl"]),
-    }
-    job = work.Crop({"box": box, "model": model, "seed": seed}, size, fps, gray)
-    running.run(job, inputs, video.SUFFIXES, outputs, running.How(jobs, scheduler, overwrite))
 
 
 def demo(

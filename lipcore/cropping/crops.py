@@ -1,98 +1,147 @@
-"""Mouth crops for lip reading."""
+"""Mouth crops for lip reading: one for every moment of a video."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import files
-from lipcore.cropping import alignment
+from lipcore.cropping import speakers
+from lipcore.cropping.cutting import Cutter, Framing, Moment, Stretch, moments
+from lipcore.cropping.spools import CropSpool, Tape, tape_of
 from lipcore.errors import InputError
 from lipcore.files import StrPath
 from lipcore.results.tracks import Track
-from lipcore.tracking import tracker
+from lipcore.tracking.passes import Pass
 
-AUDIO_RATE = 16_000
-MAX_SIZE = 4096
+MAX_FACES = 4
+"""How many people are followed unless the user says so."""
 
 
 def crop(
     video: StrPath,
     *,
     track: Track | None = None,
+    track_id: int | None = None,
     size: int = 96,
     fps: float = 25,
     gray: bool = False,
+    span: float = 1,
+    max_faces: int = MAX_FACES,
+    box: Sequence[float] | None = None,
+    model: StrPath | None = None,
+    seed: int = 0,
+    progress: Callable[[float], object] | None = None,
 ) -> NDArray[np.uint8]:
-    """The aligned mouth in a video: (frames, size, size, 3) RGB, or without the 3 if ``gray``.
+    """The aligned mouth of one person in each shot: the speaker, or else the most prominent.
 
-    Crop ``i`` is from the frame nearest to ``i / fps`` seconds after the first one. ``size``
-    changes the resolution, not the field of view. ``track`` is the video's, if you have it or
-    want other options; pass ``track.select(id)`` to choose a person.
+    Crop ``i`` is from the frame nearest to ``i / fps`` seconds after the first one. Where the
+    person is out of sight for over half a second, the crops are black.
+
+    Parameters
+    ----------
+    video : str or path
+        A video file, or a folder of numbered pictures.
+    track : Track, optional
+        The video's own track, if you have it or want other tracking options.
+    track_id : int, optional
+        Show only the person with this id.
+    size : int
+        A crop's side in pixels. It changes the resolution, not the field of view.
+    fps : float
+        Crops a second.
+    gray : bool
+        Leave out the color.
+    span : float
+        The field of view, in lip-reading crops. About 2.5 shows the whole face.
+    max_faces, box, model, seed, progress
+        As in ``track``. With a ``box``, only that mouth is followed.
+
+    Returns
+    -------
+    numpy.ndarray
+        (crops, size, size, 3) uint8 RGB, or without the 3 if ``gray``.
+
+    Raises
+    ------
+    InputError
+        If there are no lips at all, or if ``track`` is another video's.
+    BrokenVideoError
+        If the video is damaged. Pass its ``partial`` as ``track`` to crop the frames that are left.
+
+    Examples
+    --------
+    >>> lipcore.crop("talk.mp4", gray=True).shape
+    (15, 96, 96)
     """
-    return np.stack(
-        list(_crops(video, tracker.track(video) if track is None else track, size, fps, gray))
-    )
+    framing = Framing(size=size, fps=fps, gray=gray, span=span)
+    keywords = tracking_keywords(max_faces=max_faces, box=box, model=model, seed=seed)
+    frames = Pass(video, track=track, progress=progress, **keywords).recorded()
+    with ExitStack() as stack:
+        crops = np.concatenate(list(Reel(frames, framing, stack, track_id=track_id).blocks()))
+    if frames.damage:
+        frames.damage.partial = frames.track()
+        raise frames.damage
+    return crops
 
 
-def save(
-    video: StrPath,
-    track: Track,
-    path: StrPath,
-    *,
-    size: int = 96,
-    fps: float = 25,
-    gray: bool = False,
-) -> None:
-    """Write ``crop``'s frames as H.264 or as ``.npy``, without holding them all in memory."""
-    from lipcore.media import encoding
-
-    crops = _crops(video, track, size, fps, gray)
-    if Path(path).suffix.lower() != ".npy":
-        return encoding.write(
-            path, ((each, i / fps) for i, each in enumerate(crops)), fps, quality=encoding.FAITHFUL
-        )
-    shape = (len(_nearest_frames(track, fps)), size, size, 3)[: 3 if gray else 4]
-    with files.replacing(path) as partial, partial.open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": "|u1", "fortran_order": False, "shape": shape}
-        )
-        file.writelines(each.tobytes() for each in crops)
+def tracking_keywords(
+    *, max_faces: int, box: Sequence[float] | None, **others: Any
+) -> dict[str, Any]:
+    """``Tracker``'s keywords, where a box stands for the only mouth."""
+    return {"max_faces": max_faces if box is None else 1, "box": box, **others}
 
 
-def save_audio(video: StrPath, track: Track, path: StrPath, *, fps: float = 25) -> None:
-    """Write the 16 kHz mono WAV that starts with the first crop and ends with the last."""
-    from lipcore.media import audio
+class Reel:
+    """A video's crops in order. The attributes are complete once ``blocks`` has ended."""
 
-    samples = round(len(_nearest_frames(track, fps)) * AUDIO_RATE / fps)
-    audio.write_wav(Path(video), path, float(track.times[0]), samples, AUDIO_RATE)
+    def __init__(
+        self, frames: Pass, framing: Framing, stack: ExitStack, *, track_id: int | None = None
+    ) -> None:
+        self._frames, self._track_id, self.framing = frames, track_id, framing
+        self._spool = CropSpool(framing.shape, stack)
+        self._cutter = Cutter(framing, self._spool, on_video_grid=True)
+        self.tape: Tape | None = tape_of(frames.video, stack)
+        self.count = self.black = 0
+        self.on_shown: Callable[[Track], object] = lambda rows: None
+        """Called with the rows of each stretch that is shown."""
 
+    @property
+    def start(self) -> float:
+        """The first crop's time."""
+        return self._cutter.origin
 
-def _nearest_frames(track: Track, fps: float) -> NDArray[np.intp]:
-    if not 0 < fps <= 1000:
-        raise ValueError(f"fps must be above 0 and at most 1000, not {fps}")
-    edges = track.frame_edges()
-    count = max(round((edges[-1] - edges[0]) * fps), 1)
-    return np.searchsorted(edges[1:-1], edges[0] + np.arange(count) / fps)
+    def blocks(self) -> Iterator[NDArray[np.uint8]]:
+        """The crops, a few at a time. A shot's come when it ends, and its speaker is known."""
+        shot: list[Stretch] = []
+        for moment in moments(self._frames, self.framing.fps):
+            if moment.tracked.cut:
+                yield from self._shot(shot + self._cutter.end_shot())
+                shot = []
+            shot += self._cutter.add(self._wanted(moment))
+        yield from self._shot(shot + self._cutter.end_shot())
+        if self.count == 0:
+            whose = "lips were" if self._track_id is None else f"id {self._track_id} was"
+            raise InputError(f"{self._frames.video}: no {whose} found, so there is nothing to crop")
+        yield from self._black_up_to(self.framing.crops_until(moment.until - self.start))
 
+    def _wanted(self, moment: Moment) -> Moment:
+        if self._track_id is None:
+            return moment
+        lips = [each for each in moment.tracked.lips if each.track_id == self._track_id]
+        return moment._replace(tracked=moment.tracked._replace(lips=lips))
 
-def _crops(
-    video: StrPath, track: Track, size: int, fps: float, gray: bool
-) -> Iterator[NDArray[np.uint8]]:
-    from lipcore.media.video import read
+    def _shot(self, stretches: list[Stretch]) -> Iterator[NDArray[np.uint8]]:
+        for stretch in speakers.shown(stretches, self.tape):
+            yield from self._black_up_to(round((stretch.start - self.start) * self.framing.fps))
+            yield from self._spool.blocks(stretch.places)
+            self.count += len(stretch.places)
+            self.on_shown(stretch.track)
+        for stretch in stretches:
+            self._spool.free(stretch.places)
 
-    if not 1 <= size <= MAX_SIZE:
-        raise ValueError(f"size must be from 1 to {MAX_SIZE}, not {size}")
-    windows = alignment.windows(track.select())
-    uses = np.bincount(_nearest_frames(track, fps)).tolist()
-    frames = read(video)
-    for count, window in zip(uses, windows, strict=False):
-        frame = next(frames, None)
-        if frame is None or (frame.picture.height, frame.picture.width) != track.shape:
-            raise InputError(f"{video}: the track is not of this video")
-        if count:
-            rgb = frame.sample(window.warp(size, size, 1), size, size)
-            pixels = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) if gray else rgb
-            yield from [(pixels + 0.5).astype(np.uint8)] * count
+    def _black_up_to(self, count: int) -> Iterator[NDArray[np.uint8]]:
+        while self.count < count:
+            yield np.zeros((1, *self.framing.shape), np.uint8)
+            self.count, self.black = self.count + 1, self.black + 1

@@ -1,7 +1,9 @@
-"""Pictures and videos with the found lips drawn on them."""
+"""Pictures and videos with the found lips drawn on them, and matte videos."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,8 +15,14 @@ from lipcore.errors import InputError
 from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
 from lipcore.media import photos, pictures
-from lipcore.results.lips import Lips
+from lipcore.media.frames import Frame
+from lipcore.results.lips import Lips, Part
 from lipcore.results.tracks import Track
+from lipcore.tracking.replay import replay, with_pixels
+from lipcore.tracking.stream import Tracked
+
+if TYPE_CHECKING:
+    from lipcore.media.encoding import Writer
 
 Rgb = NDArray[np.uint8]
 
@@ -22,16 +30,13 @@ PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 
 _OUTER_COLORS = ((0, 255, 120), (0, 200, 255), (255, 120, 255), (255, 160, 0))
 _INNER_COLOR = (255, 230, 0)
+_WIDTH_PER_THICKNESS = 110  # a line is a pixel thicker for each of these in the mouth's width
 
 
 def draw(rgb: Rgb, found: Iterable[Lips]) -> None:
     """Draw contours on an upright RGB picture, in place. Each track id has its own color."""
-    for lips in found:
-        thickness = max(1, round(float(np.ptp(lips.outer, axis=0).max()) / 110))
-        color = _OUTER_COLORS[(lips.track_id or 0) % len(_OUTER_COLORS)]
-        if lips.inner is not None:
-            draw_line(rgb, contours.outline(lips.inner), _INNER_COLOR, thickness)
-        draw_line(rgb, contours.outline(lips.outer), color, thickness)
+    for line in _lines(found):
+        draw_line(rgb, *line)
 
 
 def draw_line(rgb: Rgb, polygon: Points, color: tuple[int, int, int], thickness: int = 1) -> None:
@@ -62,22 +67,73 @@ def save_video(
     path: files.StrPath,
     *,
     paint: Callable[[Rgb, list[Lips]], object] = draw,
-    progress: Callable[[float], object] = lambda done: None,
+    progress: Callable[[float], object] | None = None,
 ) -> None:
-    """Write H.264 with the source's audio and timing. ``paint`` changes each frame in place."""
-    from lipcore.media import encoding, video  # photos do without PyAV
+    """Write H.264 with the source's sound and timing.
 
-    times = np.unique(track.times)
-    starts = np.searchsorted(track.frames, np.arange(len(times) + 1))
+    Parameters
+    ----------
+    source : str or path
+        The video.
+    track : Track
+        Its track.
+    path : str or path
+        An ``.mp4``, ``.mov`` or ``.mkv`` file.
+    paint : callable
+        Changes each RGB frame in place, given its lips. By default it draws their contours.
+    progress : callable, optional
+        Called with the share that is done.
+    """
+    from lipcore.media import encoding  # photos do without PyAV
 
-    def painted() -> Iterator[tuple[Rgb, float]]:
-        for index, frame in zip(range(len(times)), video.read(source), strict=False):
-            rgb = pictures.to_rgb(frame.picture)
-            paint(
-                rgb,
-                [lips for row in range(*starts[index : index + 2]) if (lips := track.lips(row))],
-            )
-            yield rgb, times[index]
-            progress(index / len(times))
+    with encoding.writing(path, track.fps, sound=Path(source)) as writer:
+        add_outlined = outliner(writer)
+        for tracked in replay(source, track):
+            if paint is draw:
+                add_outlined(tracked)
+            else:
+                rgb = tracked.frame.rgb()
+                paint(rgb, [with_pixels(lips, tracked.frame.picture) for lips in tracked.lips])
+                writer.add(rgb, tracked.frame.time)
+            if progress:
+                progress(tracked.frame.done)
 
-    encoding.write(path, painted(), track.fps, sound=Path(source))
+
+def outliner(writer: "Writer") -> Callable[[Tracked[Frame]], None]:
+    """A function that adds a frame to a video, with contours drawn in the decoder's planes."""
+    from lipcore.media.canvas import Canvas  # photos do without PyAV
+
+    canvas = Canvas()
+
+    def add(tracked: Tracked[Frame]) -> None:
+        canvas.load(tracked.frame)
+        for line in _lines(tracked.lips):
+            canvas.outline(*line)
+        writer.add(canvas.frame, tracked.frame.time)
+
+    return add
+
+
+def matte_maker(writer: "Writer", part: Part) -> Callable[[Tracked[Frame]], None]:
+    """A function that adds a frame's matte to a video: a part's alpha, of everyone, in 0 to 255."""
+    from lipcore.media import encoding  # photos do without PyAV
+
+    def add(tracked: Tracked[Frame]) -> None:
+        picture = tracked.frame.picture
+        matte = np.zeros((picture.height, picture.width), np.uint8)
+        for lips in tracked.lips:
+            region, alpha = lips.patch(part)
+            matte[region] = np.maximum(matte[region], np.rint(alpha * 255))
+        writer.add(encoding.matte_frame(matte), tracked.frame.time)
+
+    return add
+
+
+def _lines(found: Iterable[Lips]) -> Iterator[tuple[Points, tuple[int, int, int], int]]:
+    """Each closed line to draw, with its color and thickness."""
+    for lips in found:
+        thickness = max(1, round(math.dist(*lips.corners.tolist()) / _WIDTH_PER_THICKNESS))
+        if lips.inner is not None:
+            yield contours.outline(lips.inner), _INNER_COLOR, thickness
+        color = _OUTER_COLORS[(lips.track_id or 0) % len(_OUTER_COLORS)]
+        yield contours.outline(lips.outer), color, thickness

@@ -1,15 +1,10 @@
 """A track as CSV, NumPy, Praat, ELAN and auto_avsr files."""
 
-import pickle
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from lipcore import files
-from lipcore.cropping import alignment
 from lipcore.errors import InputError
-from lipcore.export import elan, praat, track_arrays, track_csv
+from lipcore.export import elan, landmarks, praat, track_arrays, track_csv
 from lipcore.results.measures import Unit
 from lipcore.results.tracks import Track
 
@@ -23,10 +18,9 @@ def save(track: Track, path: files.StrPath, unit: Unit, mm_per_pixel: float | No
         raise InputError(f"{path}: a track is written as {', '.join(SUFFIXES)}")
     if suffix == ".npz":
         return track_arrays.save(track, path)
+    if suffix == ".pkl":
+        return landmarks.save_track(track, path)
     with files.replacing(path) as partial:
-        if suffix == ".pkl":
-            partial.write_bytes(_landmarks(track))
-            return
         if suffix == ".eaf":
             elan.write(track, partial)
             return
@@ -49,23 +43,3 @@ def load(path: files.StrPath) -> Track:
     if suffix != ".npz" and suffix in map(str.lower, SUFFIXES):
         raise InputError(f"{path}: this format lacks the contours; load the track's .npz or .csv")
     return track_arrays.load(path)
-
-
-class _PortableArray:
-    """Pickles as a call to ``numpy.array``, which NumPy 1 reads as well as NumPy 2."""
-
-    def __init__(self, values: Any) -> None:
-        self._values = values
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return np.array, (self._values,)
-
-
-def _landmarks(track: Track) -> bytes:
-    """auto_avsr's list: for each frame the eyes, the nose tip and the mouth's center, or None."""
-    track = track.select()
-    points = alignment.four_points(track.outer, track.inner, track.face)
-    entries = [
-        _PortableArray(each.tolist()) if np.isfinite(each).all() else None for each in points
-    ]
-    return pickle.dumps(entries, protocol=4)

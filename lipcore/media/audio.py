@@ -1,6 +1,5 @@
 """A video's sound, on the clock that its frames' times use."""
 
-import wave
 from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import chain, groupby
@@ -11,8 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from lipcore import files
-from lipcore.errors import InputError
+from lipcore.files import existing
 from lipcore.media import clock, containers
 
 Samples = NDArray[np.int16]
@@ -28,7 +26,7 @@ def has_audio(source: Path) -> bool:
     """Whether a file has a sound track that can be decoded."""
     if source.is_dir():
         return False
-    with containers.open_file(source) as container:
+    with containers.open_file(existing(source)) as container:
         return containers.sound_stream(container) is not None
 
 
@@ -48,18 +46,6 @@ def read(source: Path, start: float, rate: int, channels: int) -> Generator[Samp
             position = max(position, at + len(block))
     while True:
         yield np.zeros((rate // 50, channels), np.int16)
-
-
-def write_wav(source: Path, path: files.StrPath, start: float, samples: int, rate: int) -> None:
-    """Write exactly that many mono samples of a video's sound."""
-    if not has_audio(source):
-        raise InputError(f"{source}: the video has no sound to write")
-    with files.replacing(path) as partial, wave.open(str(partial), "wb") as wav:
-        wav.setparams((1, 2, rate, samples, "NONE", ""))
-        for block in read(source, start, rate, 1):
-            wav.writeframesraw(block[:samples].tobytes())
-            if (samples := samples - len(block)) <= 0:
-                break
 
 
 def _blocks(container: InputContainer, rate: int, channels: int) -> Iterator[tuple[int, Samples]]:

@@ -41,14 +41,6 @@ _COPIED_CODECS = ("aac", "ac3", "eac3", "alac")
 _COPIED_FROM = ("mov", "matroska")
 
 
-def container_of(path: files.StrPath) -> str:
-    """FFmpeg's name for the container that a path's suffix asks for."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in CONTAINERS:
-        raise InputError(f"{path}: a video is written as {', '.join(CONTAINERS)}")
-    return CONTAINERS[suffix]
-
-
 def write(
     path: files.StrPath,
     frames: Iterable[tuple[NDArray[np.uint8] | av.VideoFrame, float]],
@@ -57,26 +49,26 @@ def write(
     sound: Path | None = None,
     quality: Quality = VIEWING,
 ) -> None:
-    """Write frames at their own times, whole or not at all. The rest is as in ``writing``."""
-    container_of(path)
-    with (
-        files.replacing(path) as partial,
-        writing(partial, fps, sound=sound, quality=quality) as writer,
-    ):
+    """Write frames at their own times. The rest is as in ``writing``."""
+    with writing(path, fps, sound=sound, quality=quality) as writer:
         for pixels, time in frames:
             writer.add(pixels, time)
 
 
 @contextmanager
 def writing(
-    path: Path, fps: float, *, sound: Path | None = None, quality: Quality = VIEWING
+    path: files.StrPath, fps: float, *, sound: Path | None = None, quality: Quality = VIEWING
 ) -> Iterator["Writer"]:
-    """A writer straight to ``path``, with the sound of the video ``sound`` if that has any.
+    """A writer whose file appears if the block succeeds, with the sound of the video ``sound``.
 
     ``fps`` is only the nominal rate.
     """
+    container = CONTAINERS.get(Path(path).suffix.lower())
+    if container is None:
+        raise InputError(f"{path}: a video is written as {', '.join(CONTAINERS)}")
     with ExitStack() as stack:
-        file = stack.enter_context(av.open(f"file:{path}", "w", container_of(path)))
+        draft = stack.enter_context(files.replacing(path))
+        file = stack.enter_context(av.open(f"file:{draft}", "w", container))
         voice = _voice(file, sound, stack) if sound and not sound.is_dir() else None
         writer = Writer(file, fps, quality, voice)
         yield writer
@@ -103,7 +95,7 @@ class Writer:
             self._start = min(time, 0)
             self._configure(frame)
         frame.pts = self._tick = max(round((time - self._start) / _TICK), self._tick + 1)
-        frame.time_base = _TICK
+        frame.time_base, frame.duration = _TICK, round(self._interval / _TICK)
         self._file.mux(self._stream.encode(frame))
         if self._voice:
             self._voice.write(self._start, time + self._interval)

@@ -35,6 +35,15 @@ def read(source: StrPath, fps: float = 25) -> Iterator[Frame]:
     return _read_file(existing(source), fps)
 
 
+def nominal_rate(source: StrPath, fps: float = 25) -> float:
+    """The frames a second that a file states, or else ``fps``."""
+    if Path(source).is_dir():
+        return fps
+    with containers.open_file(existing(source)) as container:
+        stream = containers.picture_stream(container)
+        return float(stream.guessed_rate or fps) if stream else fps
+
+
 def _read_file(path: Path, fps: float) -> Iterator[Frame]:
     with containers.open_file(path) as container:
         stream = containers.picture_stream(container)

@@ -10,11 +10,14 @@ from lipcore.errors import BrokenVideoError, InputError
 from lipcore.files import StrPath
 from lipcore.kernels import Picture
 from lipcore.media.frames import Frame
+from lipcore.models import networks
+from lipcore.observe.parts import Deferred
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
 from lipcore.tracking.stream import Tracked
+from lipcore.windows import as_complex, mouth_window
 
-_SAME_TIME = 0.002  # seconds; containers round to milliseconds
+SAME_TIME = 0.002  # seconds; containers round to milliseconds
 # Of the mouth's width. Two methods differ by under 0.1 on the same lips.
 _SAME_LIPS = 0.15
 _LOOKS = 24  # frames in which the lips are looked for again
@@ -36,13 +39,13 @@ def replay(
     index = 0
     try:
         for frame in read(video, _folder_rate(track)):
-            if index == 0 and frame.time < times[0] - _SAME_TIME and numbers[0] > 0:
+            if index == 0 and frame.time < times[0] - SAME_TIME and numbers[0] > 0:
                 continue  # the track is a later part of a longer one
             if index == len(times):
                 break
             if (frame.picture.height, frame.picture.width) != track.shape:
                 raise witness.refusal("its frames have another size")
-            if abs(frame.time - times[index]) > _SAME_TIME:
+            if abs(frame.time - times[index]) > SAME_TIME:
                 raise witness.refusal("its frames have other times")
             rows = range(edges[index], edges[index + 1])
             found = [lips for row in rows if (lips := track.lips(row))]
@@ -56,6 +59,13 @@ def replay(
     if index < len(times):
         raise witness.refusal("it has more frames")
     witness.judge()
+
+
+def with_pixels(lips: Lips, picture: Picture, model: StrPath | None = None) -> Lips:
+    """A track's lips, changed so that their masks know teeth, tongue and things in front."""
+    mouth = mouth_window(as_complex(lips.outer))
+    lips.pixels = Deferred(networks.load(model).parts, picture, mouth, mirror=False)
+    return lips
 
 
 class Witness:

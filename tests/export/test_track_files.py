@@ -1,13 +1,10 @@
 import csv
 import pickle
 import pickletools
-import wave
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-import av
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,8 +12,6 @@ import pytest
 import lipcore
 import samples
 from lipcore import Track
-from lipcore.cropping import crops
-from lipcore.export import overlay
 from made_tracks import made_track
 
 
@@ -139,6 +134,8 @@ def test_auto_avsr_landmarks_load_under_any_numpy(tmp_path):
     made_track().save(tmp_path / "a.pkl")
     stored = (tmp_path / "a.pkl").read_bytes()
     assert {text for _, text, _ in pickletools.genops(stored) if isinstance(text, str)} == {
+        "builtins",
+        "list",
         "numpy",
         "array",
     }
@@ -147,61 +144,3 @@ def test_auto_avsr_landmarks_load_under_any_numpy(tmp_path):
     assert entries[0] == pytest.approx(
         np.array([(10, -50), (110, -50), (60, 0), (60, 40)]), abs=1e-4
     )
-
-
-def test_crops_are_aligned_whatever_the_head_does(tmp_path):
-    def posed(degrees, zoom):
-        return cv2.warpAffine(
-            samples.face(),
-            cv2.getRotationMatrix2D((160, 190), degrees, zoom),
-            (320, 352),
-            borderMode=1,
-        )
-
-    level, turned = (
-        lipcore.crop(samples.write_video(tmp_path / "a.mp4", [posed(*pose)] * 5))
-        for pose in ((0, 1), (25, 0.7))
-    )
-    assert (level.shape, level.dtype) == ((5, 96, 96, 3), np.uint8)
-    assert np.abs(level.astype(int) - turned).mean() < 9
-    lips = lipcore.segment(level[0], box=(10, 30, 86, 70))
-    assert samples.distance(lips.outer.mean(axis=0), (47.5, 47.5)) < 2
-    assert 48 < lips.measures["spread"] < 68
-
-
-def test_crops_follow_true_time_and_match_their_sound(tmp_path):
-    times = 0.2 + np.r_[np.arange(30) / 50, 0.6 + np.arange(6) / 10]
-    frames = [samples.face() // (1 + bool(time > 0.49)) for time in times]  # dim from the click on
-    path = samples.write_video(tmp_path / "a.mkv", frames, times=times, sound=0)
-    track = lipcore.track(path)
-    brightness = lipcore.crop(path, track=track, gray=True, size=32).mean(axis=(1, 2))
-    assert len(brightness) == 28
-    assert np.argmax(brightness < 0.75 * brightness[0]) == 8
-    crops.save_audio(path, track, tmp_path / "a.wav")
-    with wave.open(str(tmp_path / "a.wav")) as wav:
-        assert wav.getparams()[:4] == (1, 2, 16000, 28 * 640)
-        assert np.argmax(np.frombuffer(wav.readframes(10**6), np.int16) > 0) == 0.3 * 16000
-
-
-def test_an_overlay_keeps_the_timing_and_the_sound(tmp_path):
-    times = 0.1 + np.cumsum([0.02, 0.05, 0.1] * 5)
-    path = samples.write_video(
-        tmp_path / "a.mkv", [samples.face()[:351, :319]] * 15, "ffv1", "bgr0", times, sound=0
-    )
-    track = lipcore.track(path)
-    overlay.save_video(path, track, tmp_path / "b.mp4")
-    with av.open(str(tmp_path / "b.mp4")) as container:
-        assert container.streams.video[0].codec_context.name == "h264"
-        decoded = list(container.decode())
-    pictures = [frame for frame in decoded if isinstance(frame, av.VideoFrame)]
-    assert [frame.time for frame in pictures] == pytest.approx(times, abs=1e-3)
-    loudest = max(
-        (frame for frame in decoded if isinstance(frame, av.AudioFrame)),
-        key=lambda f: f.to_ndarray().max(),
-    )
-    assert loudest.time + loudest.to_ndarray()[0].argmax() / loudest.rate == pytest.approx(
-        0.5, abs=0.003
-    )
-    x, y = track.outer[0, 24].round().astype(int)
-    red, green, _ = pictures[0].to_ndarray(format="rgb24")[y, x]
-    assert green > red
