@@ -18,7 +18,7 @@ Values = NDArray[Any]
 SIDE_VIEW = 60
 """The yaw, in degrees, past which a face is seen from the side: its far corner is out of sight."""
 
-_CORNER_AHEAD = 0.11  # the mouth's corners, in front of the eyes
+_CORNER_AHEAD = 0.10  # the mouth's corners, in front of the eyes
 _NOSE_BELOW, _NOSE_AHEAD = 0.47, 0.58  # the nose's tip, from between the eyes
 _EDGE_ON = 0.25  # the share of a height that must be left to judge it by
 _PERSPECTIVE = 0.07  # a raised chin brings the mouth nearer than the eyes; for a camera at 1.3 m

@@ -48,12 +48,12 @@ _PARTED = 0.01  # the gap, as a share of the spread, from which the lips count a
 
 _WIDTHS = ("spread", "inner_width")
 RELIEFS = {
-    "aperture": Relief(0.59, -0.14, -0.32),
-    "outer_height": Relief(0.35, 0.09, -0.04),
-    "opening_area": Relief(0.71, -0.04, -0.25),
-    "lip_area": Relief(0.36, 0.05, 0.08),
-    "upper_thickness": Relief(0.71, 0.31, 0.25),
-    "lower_thickness": Relief(-0.16, 0.16, 0.13),
+    "aperture": Relief(0.56, -0.13, -0.33),
+    "outer_height": Relief(0.35, 0.10, 0.03),
+    "opening_area": Relief(0.65, -0.03, -0.42),
+    "lip_area": Relief(0.31, 0.06, 0.16),
+    "upper_thickness": Relief(0.83, 0.40, 0.42),
+    "lower_thickness": Relief(-0.14, 0.16, 0.23),
 }
 """The shape in depth of each measure that has a height, fitted on rendered heads."""
 

@@ -18,7 +18,7 @@ def wire_lips(left_raised=0.0, pout=0.0):
     contours = []
     for width, height, lean in ((0.4, 0.25, 0.35), (0.3, 0.1, 0.6)):
         x, y = width * across, height * down
-        z = -0.11 - (0.2 + pout) * (1 - (x / 0.4) ** 2) + lean * y
+        z = -0.10 - (0.2 + pout) * (1 - (x / 0.4) ** 2) + lean * y
         contours.append(np.c_[x, 1.05 + y - left_raised * np.maximum(-x / 0.4, 0), z])
     return np.array(contours)
 
