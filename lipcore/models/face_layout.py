@@ -17,15 +17,19 @@ SMALLEST, LARGEST = 12, 66
 MOUTH_SIDE = 40
 MOUTH_SPAN = 1.9
 
-# The face network looks at a proposed face that is about upright.
+# The face network looks at a proposed face. Its LOGIT is that of one that is about upright.
 FACE_SIDE = 48
 FACE_SPAN = 1.3
 BARE = 1
-"""After the face's LOGIT: the logit that it wears no mask."""
-LOG_BOX = slice(2, 4)
+"""The logit that it wears no mask."""
+ANY_ROLL = 2
+"""The logit of a face at any roll."""
+LOG_BOX = slice(3, 5)
 """The logarithms of the box's width and height, in window axes."""
-POSE = slice(4, 7)
+POSE = slice(5, 8)
 """Yaw, pitch, and roll from the window's, in radians."""
-PLACES = slice(7, 19)
+PLACES = slice(8, 20)
 """x, y in window axes: the box's center, the eyes, the nose tip and the mouth axis's ends."""
-FACE_OUTPUTS = PLACES.stop
+FACE_DIRECTION = slice(20, 22)
+"""As DIRECTION. Unlike the other measures it holds at any roll."""
+FACE_OUTPUTS = FACE_DIRECTION.stop

@@ -53,14 +53,15 @@ Values = NDArray[np.float32]
 
 _FRESH = 48  # examples drawn for a batch. The rest are earlier ones, mirrored: drawing is dear
 _RENDERED_SHARE = 0.2
+_FAR_FROM_UPRIGHT = 1.1  # radians
 _VIEW = 64
 _STEPS = np.arange(0, _VIEW, layout.CELL) + (layout.CELL - 1) / 2
 _CELLS = _STEPS + 1j * _STEPS[:, None]
 _IGNORED = -1
 _TEMPTING = -3.5  # a logit, from which a false proposal is worth learning from
 _WINDOW_MIRROR = np.array([1, -1, 1, 1, 1, -1], np.float32)
-_FACE_MIRROR = np.array([1, 1, 1, 1, -1, 1, -1, *[-1, 1] * 6], np.float32)
-_FACE_MIRROR_ORDER = [*range(9), 11, 12, 9, 10, 13, 14, 17, 18, 15, 16]
+_FACE_MIRROR = np.array([1, 1, 1, 1, 1, -1, 1, -1, *[-1, 1] * 6, 1, -1], np.float32)
+_FACE_MIRROR_ORDER = [*range(10), 12, 13, 10, 11, 14, 15, 18, 19, 16, 17, 20, 21]
 
 _PROPOSAL_CHANGES = {
     Change.NONE: 0.64,
@@ -165,7 +166,7 @@ def train_faces(
     views = SceneViews(bank, layout.FACE_SIDE, rng)
     draws = _draws(bank, {"fairface": 0.42, "photos": 0.38, "turned": 0.2}, _FACE_CHANGES, rng)
     mistakes = _Mistakes(bank, proposals, layout.FACE, 2 * steps, rng)
-    only_logit = [0.2] + [0.0] * (layout.FACE_OUTPUTS - 1)
+    only_logits = [0.2, 0, 0.05] + [0.0] * (layout.FACE_OUTPUTS - 3)
     if heads:
         head_views = SceneViews(heads, layout.FACE_SIDE, rng, backgrounds=bank)
         head_draws = _draws(heads, {"rendered": 1}, _FACE_CHANGES, rng)
@@ -183,10 +184,10 @@ def train_faces(
     losses = _losses(
         network,
         face,
-        lambda row, window: _nothing(views, row, window, layout.FACE_SPAN, only_logit, rng),
+        lambda row, window: _nothing(views, row, window, layout.FACE_SPAN, only_logits, rng),
         mistakes,
         mirrored,
-        logits=2,
+        logits=3,
     )
     convnet.fit(network, losses, steps, 3e-3)
     return network
@@ -302,21 +303,25 @@ def _face(views: SceneViews, row: int, change: Change, rng: np.random.Generator)
     (center, axis), kind = face.window, rng.random()
     spread = 0.035 if rng.random() < 0.6 else 0.11
     turn = rng.normal(0, 3 * spread)
-    edges, is_face = None, kind > 0.06
-    if kind < 0.03:
-        turn = rng.uniform(1.5, math.tau - 1.5)
-    elif kind < 0.06:
+    edges, is_rolled, is_upright = None, kind < 0.11, kind > 0.135
+    if is_rolled:
+        turn, spread = rng.uniform(0.7, math.pi) * rng.choice((-1, 1)), 0.07
+    elif not is_upright:
         below_eyes = face.points[:2].imag.max() + abs(axis) * rng.uniform(0.06, 0.3)
         edges = 0, round(below_eyes), scenes.CROP, scenes.CROP
-    elif kind < 0.18:
+    elif kind < 0.24:
         edges = _cut_close(face, rng)
     zoom = math.exp(rng.normal(0, 1.5 * spread))
     at = Window(center + axis * _scatter(rng, spread), axis * cmath.rect(zoom * span, turn))
     pixels, (face, *_) = views.view(row, at, change, edges)
     target, weights = np.zeros((2, layout.FACE_OUTPUTS), np.float32)
-    weights[layout.LOGIT] = 0.2
-    if is_face:
-        place, axis = _in_axes(face.window, side, span)
+    weights[layout.LOGIT] = 0 if is_rolled and abs(turn) < _FAR_FROM_UPRIGHT else 0.2
+    place, axis = _in_axes(face.window, side, span)
+    if is_rolled or is_upright:
+        target[layout.ANY_ROLL], weights[layout.ANY_ROLL] = 1, 0.15 if is_rolled else 0.02
+        target[layout.FACE_DIRECTION] = axis.real / abs(axis), axis.imag / abs(axis)
+        weights[layout.FACE_DIRECTION] = 0.12 if is_rolled else 0.02
+    if is_upright:
         mouth, across = _in_axes(face.mouth, side, span)
         points = (face.points - complex(side - 1, side - 1) / 2) * span / side
         target[layout.LOGIT], target[layout.BARE] = 1, face.change is not Change.MASK

@@ -44,7 +44,7 @@ def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
 def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The face network, likewise."""
     most = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, "elsewhere": 8000}
-    bank, steps = _scenes(shop, most, rng), shop.scaled(30_000)
+    bank, steps = _scenes(shop, most, rng), shop.scaled(24_000)
     heads = scenes.of_rendered(shop.bank("head-faces")) if "ict" in shop.used else None
     shop.keep("face-check", detector.train_faces(bank, heads, _proposals(shop), steps, rng).state())
 
