@@ -16,7 +16,8 @@ from lipcore.evaluation import scores
 from lipcore.evaluation.report import Result
 from lipcore.media.region import values_at
 from lipcore.training.data import datasets, hands, labels
-from lipcore.training.data.mouths import read_rgb
+from lipcore.training.data.mouths import MOUTH_SIZE, read_rgb
+from lipcore.training.synthetic import things
 from lipcore.windows import as_complex
 
 SETS = sets.MEASURE | sets.HELD_OUT
@@ -111,9 +112,9 @@ def hands_in_front(data: Path) -> None:
     rng, cases = np.random.default_rng(0), []
     for example in examples * 3:
         rgb, (center, axis) = read_rgb(example.path), example.corners
-        scale = abs(axis) / (hands.MOUTH * hands.PALM)
+        scale = abs(axis) / MOUTH_SIZE
         warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)
-        middle = rng.normal(hands.CROP / 2, 0.25 * hands.PALM, 2)
+        middle = rng.normal(things.SIDE / 2, 0.45 * MOUTH_SIZE, 2)
         warp[:, 2] = (center.real, center.imag) - warp[:, :2] @ middle
         hand = cv2.warpAffine(cut_out[rng.integers(len(cut_out))], warp, rgb.shape[1::-1])
         cover = hand[..., 3] / np.float32(255)
@@ -151,18 +152,6 @@ def no_face(data: Path) -> None:
     harness.table(("method", f"of {len(pictures)} pictures"), counts.items())
 
 
-def close_ups(data: Path) -> None:
-    """TaL's gray stills of the mouth alone, with no box. Errors are in % of the mouth's width."""
-    rows = []
-    for name in ("network", "fused", "MediaPipe"):
-        errors, stills = [], list(sets.tal(data))
-        for path, width, aperture in stills:
-            if found := method(name)(read_rgb(path)):
-                errors.append(100 * abs(found[0].measures["aperture"] - aperture) / width)
-        rows.append((name, f"{len(errors) / len(stills):.1%}", float(np.nanmean(errors))))
-    harness.table(("method", "found", "aperture error"), rows)
-
-
 def slices(data: Path) -> None:
     """The Measure sets by skin tone, facial hair, pose and mouth size. Each is estimated from
     pixels."""
@@ -171,10 +160,7 @@ def slices(data: Path) -> None:
     )
     traits = np.array([sets.traits(result.example) for result in ours])
     tone, hair, yaw, width = traits.T
-    groups = {
-        "light skin (ITA over 41)": tone > 41,
-        "medium skin": (tone <= 41) & (tone > 10),
-        "dark skin (ITA under 10)": tone <= 10,
+    groups = sets.skin_tones(tone) | {
         "no facial hair": hair <= sets.HAIRY,
         "facial hair": hair > sets.HAIRY,
         "level mouth": yaw < 0.12,
@@ -224,6 +210,4 @@ def fairface(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(
-        accuracy, wide_mouths, confidence, hands_in_front, no_face, close_ups, slices, fairface
-    )
+    harness.main(accuracy, wide_mouths, confidence, hands_in_front, no_face, slices, fairface)

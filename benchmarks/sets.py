@@ -90,10 +90,25 @@ def without_faces(root: Path) -> list[Path]:
     ]
 
 
+def held_out_hands(root: Path) -> list[datasets.Photo]:
+    """The photos of hands that are kept out of training, and in which YuNet sees no face."""
+    listed = labels.faces_by_photo(root, ["hands"])
+    return [photo for photo, faces in listed if photo.held_out and not faces]
+
+
 @cache
 def listed(cases: Callable[[Path], Iterator[Example]], root: Path) -> list[Example]:
     """A set's examples, read once."""
     return list(cases(root))
+
+
+def skin_tones(angles: np.ndarray) -> dict[str, np.ndarray]:
+    """Which of some individual typology angles, from ``traits``, are in each group."""
+    return {
+        "light skin (ITA over 41)": angles > 41,
+        "medium skin": (angles <= 41) & (angles > 10),
+        "dark skin (ITA under 10)": angles <= 10,
+    }
 
 
 HAIRY = 0.3
