@@ -9,7 +9,7 @@ import numpy as np
 from lipcore import progress
 from lipcore.files import Arrays
 from lipcore.geometry import contours
-from lipcore.geometry.contours import Points
+from lipcore.geometry.contours import BOTTOM, Points
 from lipcore.kernels import LipReader, Network, Picture
 from lipcore.media import pictures
 from lipcore.models.part_layout import Class
@@ -23,6 +23,8 @@ _START = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
 _SHAPE = mouths.CROP[::-1]
 _OPEN = 0.75  # pixels of a crop; the narrowest gap that can be told from the line between lips
 _TOUCHING = 0.3  # an opening ends where its gap is below this
+_LEAST_AREA = 5.0  # smaller openings are specks of shadow
+_CENTRAL = 0.15  # so are those that keep further from the middle, in mouth widths
 _LEAST_OVERLAP = 0.6  # with the part network's mouth; below it MediaPipe has missed the lips
 _MOST_HIDDEN = 0.2  # labels take what covers more of the lips for lip
 _CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]
@@ -46,7 +48,12 @@ def with_true_openings(bank: Bank, teacher: Network) -> Arrays:
         seen = np.isin(pixels.scores.argmax(axis=-1), (Class.OTHER, Class.FRONT), invert=True)
         labelled = contours.coverage(pixels.on_grid(first[0]), seen.shape) > 0.5
         missed = (seen & labelled).sum() < _LEAST_OVERLAP * (seen | labelled).sum()
-        if table["group"][row] != "helen" and (missed or painter.hidden() > _MOST_HIDDEN):
+        # A tongue that reaches the outer contour has been labelled as the lower lip.
+        x, y = np.minimum(first[0, BOTTOM] - origin - (0, 3), np.subtract(size[::-1], 1)).astype(
+            int
+        )
+        covered = painter.hidden() > _MOST_HIDDEN or painter.share("tongue")[y, x] > 0.5
+        if table["group"][row] != "helen" and (missed or covered):
             table["group"][row], table["lips"][row] = "unlabelled", mouths.NO_LIPS
         elif (inner := _around(painter.share("opening"))) is None:
             table["lips"][row] = mouths.shut(first)
@@ -67,7 +74,8 @@ def _around(opening: Shares) -> Points | None:
     middles = smoothed(np.arange(len(opening), dtype="f") @ opening) / np.maximum(gaps, 1e-6)
     runs = np.cumsum(gaps < _TOUCHING)
     columns = np.flatnonzero(np.isin(runs, runs[gaps > _OPEN]) & (gaps >= _TOUCHING))
-    if len(columns) < 3:
+    central = np.abs(columns - len(gaps) / 2) < _CENTRAL * len(gaps)
+    if len(columns) < 3 or gaps[columns].sum() < _LEAST_AREA or not central.any():
         return None
     xs = np.r_[columns[0] - 0.3, columns[1:-1], columns[-1] + 0.3]
     halves = np.r_[0, gaps[columns[1:-1]], 0] / 2
