@@ -41,7 +41,8 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
         return lips
     size, span = min(round(abs(axis)), _LARGEST_MOUTH), layout.SIDE / layout.MOUTH
     region = Region(picture, Window(center + 1j * layout.DROP * axis, axis), size, (span, span))
-    scores = _resampled(lips.pixels(), region)
+    to_picture = cv2.invertAffineTransform(region.matrix()).ravel().tolist()
+    scores = lips.pixels().logits(to_picture, *region.pixels.shape[1::-1])
     colors = spaces.opponent(cv2.GaussianBlur(region.pixels, (0, 0), 0.7))
     best = scores[..., : len(Class)].argmax(axis=-1)
 
@@ -54,16 +55,6 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
             result[..., classes] = _LOGITS_PER_PIXEL * depth[..., None] + among
     return replace(
         lips, pixels=PartMap.from_logits(result, tuple(region.matrix().ravel().tolist()))
-    )
-
-
-def _resampled(pixels: PartMap, region: Region) -> Field:
-    to_picture = np.r_[cv2.invertAffineTransform(region.matrix()), [(0, 0, 1)]]
-    warp = np.reshape(pixels.from_picture, (2, 3)) @ to_picture
-    flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, region.pixels.shape[1::-1]
-    halves = np.split(pixels.logits(), 2, axis=-1)  # OpenCV warps four channels at most
-    return np.dstack(
-        [cv2.warpAffine(half, warp, size, None, flags, cv2.BORDER_REPLICATE) for half in halves]
     )
 
 

@@ -1,5 +1,6 @@
 """The parts of a mouth as soft masks. The outer contour bounds them; pixels decide the rest."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 import cv2
@@ -44,9 +45,12 @@ class PartMap(NamedTuple):
         """Itself, so that a finished map can be a ``Lips.pixels``."""
         return self
 
-    def logits(self) -> NDArray[np.float32]:
-        """The reverse of ``from_logits``."""
-        return self.scores / np.float32(_STEPS)
+    def logits(self, to_picture: Sequence[float], width: int, height: int) -> NDArray[np.float32]:
+        """Interpolated on another grid, which the flat 2x3 matrix ``to_picture`` places."""
+        warp = np.reshape(self.from_picture, (2, 3)) @ np.reshape([*to_picture, 0, 0, 1], (3, 3))
+        how = (width, height), None, cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+        halves = np.split(self.scores / np.float32(_STEPS), 2, axis=-1)  # OpenCV warps 4 channels
+        return np.dstack([cv2.warpAffine(half, warp, *how) for half in halves])
 
     def on_grid(self, points: Points) -> Points:
         """(..., 2) points of the picture, as columns and rows of the grid."""

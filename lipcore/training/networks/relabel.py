@@ -12,15 +12,22 @@ from lipcore.geometry import contours
 from lipcore.geometry.contours import BOTTOM, Points
 from lipcore.kernels import LipReader, Network, Picture
 from lipcore.media import pictures
-from lipcore.models.part_layout import Class
+from lipcore.models.part_layout import DROP, MOUTH, SIDE, Class
 from lipcore.observe import network, parts
 from lipcore.results.parts import Painter, Shares
-from lipcore.training.data import mouths
+from lipcore.training.data import classes, mouths
 from lipcore.training.data.banks import Bank, Row
 from lipcore.windows import Window, as_complex, as_points, mouth_window
 
 _START = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
 _SHAPE = mouths.CROP[::-1]
+_LEFT, _TOP = (
+    round(mouths.MIDDLE.real - SIDE / 2),
+    round(mouths.MIDDLE.imag + DROP * MOUTH - SIDE / 2),
+)
+_SEEN = np.s_[_TOP : _TOP + SIDE, _LEFT : _LEFT + SIDE]  # what the part network sees of a crop
+_SURE = 0.75
+_LEAST_COVER = 120  # pixels
 _OPEN = 0.75  # pixels of a crop; the narrowest gap that can be told from the line between lips
 _TOUCHING = 0.3  # an opening ends where its gap is below this
 _LEAST_AREA = 5.0  # smaller openings are specks of shadow
@@ -80,6 +87,30 @@ def _around(opening: Shares) -> Points | None:
     xs = np.r_[columns[0] - 0.3, columns[1:-1], columns[-1] + 0.3]
     halves = np.r_[0, gaps[columns[1:-1]], 0] / 2
     return contours.from_lines(*(np.c_[xs, middles[columns] + side * halves] for side in (-1, 1)))
+
+
+def with_surer_pixels(bank: Bank, teacher: Network) -> Iterator[Row]:
+    """The rows of a bank with pixel labels, where a part network has settled their doubts.
+
+    It sees each mouth whole and in color. Its pupil must find the same in gray, blur and noise.
+    """
+    for row in progress.each(range(len(bank.crops)), "settling"):
+        rgb, allowed = np.ascontiguousarray(bank.crops[row, ..., :3]), bank.crops[row, ..., 3]
+        pixels = parts.Deferred(teacher, pictures.from_array(rgb), _START, mirror=True)()
+        logits = pixels.logits((1, 0, _LEFT, 0, 1, _TOP), SIDE, SIDE)[..., : len(Class)]
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        best, sure = (
+            classes.exact(logits.argmax(axis=-1).astype(np.uint8)),
+            odds.sum(axis=-1) < 1 / _SURE,
+        )
+        near = allowed[_SEEN].copy()
+        # No label marks tongues and things. Where it still sees one, there mostly is one.
+        cover = (best & (classes.TONGUE | classes.FRONT)) > 0
+        if (cover & sure).sum() > _LEAST_COVER:
+            near[cover] |= best[cover]
+        allowed = allowed.copy()
+        allowed[_SEEN] = np.where(sure & (near & best > 0), best, near)
+        yield np.dstack([rgb, allowed]), {name: column[row] for name, column in bank.table.items()}
 
 
 def adopted(bank: Bank, teacher: LipReader) -> Iterator[Row]:

@@ -113,9 +113,12 @@ def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
-    """The part network goes on."""
+    """The part network goes on, with real pixels that its draft has labelled."""
     network = ConvNet.from_state(part_network.LAYERS, shop.kept("teacher"))
-    sources = _sources(shop, _FOR_PARTS)
+    teacher = networks.part_network(network.arrays())
+    Bank.write(shop.output / "settled", relabel.with_surer_pixels(shop.bank("real"), teacher))
+    shares = {"settled" if name == "real" else name: each for name, each in _FOR_PARTS.items()}
+    sources = _sources(shop, shares)
     part_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 2e-3, rng)
     shop.keep("parts", network.arrays())
 
