@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define BARRED (-1000) /* added to a score, it loses to every other */
+#define RUN 256 /* cells handled together */
 
 static int clamped(double value, int low, int high)
 {
@@ -24,22 +24,23 @@ void lc_reach(const lc_plane *plane, const double warp[6], int width, int height
     }
 }
 
-void lc_margins(const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside,
-                float *margins)
+void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins)
 {
-    int16_t barred[2][LC_CLASSES];
-    for (int c = 0; c < LC_CLASSES; c++) {
-        barred[0][c] = inside >> c & 1 ? 0 : BARRED;
-        barred[1][c] = outside >> c & 1 ? 0 : BARRED;
-    }
-    for (ptrdiff_t i = 0; i < count; i++, scores += LC_CLASSES) {
-        int16_t best[2] = {BARRED, BARRED};
-        for (int c = 0; c < LC_CLASSES; c++)
-            for (int side = 0; side < 2; side++) {
-                const int16_t score = (int16_t)(scores[c] + barred[side][c]);
-                best[side] = score > best[side] ? score : best[side];
+    for (ptrdiff_t start = 0; start < count; start += RUN) {
+        const int length = count - start < RUN ? (int)(count - start) : RUN;
+        int16_t best[2][RUN];
+        for (int side = 0; side < 2; side++)
+            for (int i = 0; i < length; i++) {
+                const int8_t *own = scores + (start + i) * LC_CLASSES;
+                int16_t most = INT16_MIN;
+                for (int c = 0; c < LC_CLASSES; c++) {
+                    const int16_t score = (int16_t)(own[c] + sides[side * LC_CLASSES + c]);
+                    most = score > most ? score : most;
+                }
+                best[side][i] = most;
             }
-        margins[i] = (float)(best[0] - best[1]);
+        for (int i = 0; i < length; i++)
+            margins[start + i] = (float)(best[0][i] - best[1][i]);
     }
 }
 

@@ -9,10 +9,10 @@
 /* The rectangle of a plane, x, y, width and height, that lc_sample can read for a window. */
 void lc_reach(const lc_plane *plane, const double warp[6], int width, int height, int box[4]);
 
-/* Fill `margins` (count) with how far the best of the classes in `inside` leads the best of those
- * in `outside`. Both are sets of bits; `scores` is (count, LC_CLASSES). */
-void lc_margins(const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside,
-                float *margins);
+/* Fill `margins` (count) with how far the first side's best class leads the second's. `scores` is
+ * (count, LC_CLASSES), and `sides` (2, LC_CLASSES) is added to them: a large handicap keeps a class
+ * off a side. */
+void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins);
 
 /* Fill `out` (height x width) with the share of each pixel in which the interpolated `margins`
  * (rows x columns, at least 2x2) are positive. `warp` maps out's x, y to theirs; beyond them the

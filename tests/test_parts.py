@@ -52,6 +52,10 @@ def test_what_covers_the_lips_is_left_out_and_counted(shown, cover):
     assert 0.7 * share <= lips.hidden <= 1.001 * share
 
 
+def test_the_background_within_the_contour_is_left_out():
+    assert lips_showing((Class.OTHER, XS > 90)).alpha()[:, 91:].max() == 0
+
+
 def test_a_shut_mouth_gets_no_seam_from_its_pixels():
     lips = lips_showing((Class.TEETH, YS == 40), stage="closed")
     np.testing.assert_array_equal(lips.alpha(), lips.alpha("mouth"))

@@ -133,8 +133,7 @@ def excerpt(
 ) -> Picture | None: ...
 def class_shares(
     scores: NDArray[np.int8],
-    inside: int,
-    outside: int,
+    sides: NDArray[np.int16],
     warp: Sequence[float],
     width: int,
     height: int,

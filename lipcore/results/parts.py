@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lipcore import kernels
 from lipcore.geometry import contours
 from lipcore.geometry.contours import LEFT, RIGHT, Points
-from lipcore.models.part_layout import Class
+from lipcore.models.part_layout import CHANNELS, Class
 
 Part = Literal["lips", "mouth", "upper", "lower", "opening", "teeth", "tongue", "front"]
 Shares = NDArray[np.float32]
@@ -19,13 +19,29 @@ BEYOND_LIPS = "tongue", "front"
 """The parts that may reach past the outer contour."""
 
 _STEPS = 4  # scores in a logit
-_UPPER, _LOWER, _TEETH, _TONGUE, _FRONT = (
-    1 << Class[name] for name in ("UPPER", "LOWER", "TEETH", "TONGUE", "FRONT")
-)
-_INSIDE = _TEETH | _TONGUE | 1 << Class.HOLLOW
-_ALL = (1 << len(Class)) - 1
+_CLEAR_LEAD = 3 * _STEPS
 _LEAST_SLOPE = 2.0 * _STEPS  # a pixel; see csrc/parts.h
 _INNER_RIM = 0.3  # a tongue counts as over a lip only beyond this share of the lip's thickness
+_BARRED = -1000
+
+
+def _sides(*ours: Class, rivals: Sequence[Class] = tuple(Class)) -> NDArray[np.int16]:
+    """As ``class_shares`` takes them."""
+    sides = np.full((2, CHANNELS), _BARRED, np.int16)
+    sides[0, list(ours)] = sides[1, [each for each in rivals if each not in ours]] = 0
+    # The outer contour knows better where lips end. It is overruled only by a clear lead, as on the
+    # background beside a profile.
+    sides[0, Class.OTHER] -= _CLEAR_LEAD
+    return sides
+
+
+_INSIDE = Class.TEETH, Class.TONGUE, Class.HOLLOW
+_UPPER = _sides(Class.UPPER, rivals=[Class.LOWER])
+_TEETH, _TONGUE, _FRONT = map(_sides, (Class.TEETH, Class.TONGUE, Class.FRONT))
+_OPENING = _sides(*_INSIDE)
+_THINGS = _sides(Class.OTHER, Class.FRONT)
+_COVERS = _sides(Class.OTHER, Class.FRONT, Class.TONGUE)
+_NOT_LIPS = _sides(Class.OTHER, Class.FRONT, *_INSIDE)
 
 
 class PartMap(NamedTuple):
@@ -120,19 +136,19 @@ class Painter:
         """The share of the lips between the contours that a thing or the tongue covers."""
         assert self._inner is not None
         between = (self._within(self._outer) - self._within(self._inner)).clip(0)
-        cover = np.maximum(self._showing(_FRONT), self._tongue_out(self._inner))
+        cover = np.maximum(self._showing(_THINGS), self._tongue_out(self._inner))
         return float((between * cover).sum() / max(between.sum(), 1e-6))
 
     def _lips(self, mouth: Shares, inner: Points) -> Shares:
         if self._pixels is None:
             return (mouth - self._within(inner)).clip(0)
         # Shut lips get no seam, whatever their shadow looks like.
-        return mouth * (1 - self._showing(_FRONT | (_TONGUE if self._shut else _INSIDE)))
+        return mouth * (1 - self._showing(_COVERS if self._shut else _NOT_LIPS))
 
     def _opening(self, mouth: Shares, inner: Points) -> Shares:
         if self._pixels is None or self._shut:
             return np.minimum(self._within(inner), mouth)
-        return mouth * (self._showing(_INSIDE) - self._tongue_out(inner)).clip(0)
+        return mouth * (self._showing(_OPENING) - self._tongue_out(inner)).clip(0)
 
     def _only_in_pixels(self, part: Part) -> Shares:
         if self._pixels is None:
@@ -152,7 +168,7 @@ class Painter:
     def _above_seam(self, inner: Points) -> Shares:
         """By the contours, all above the line between the inner arcs, drawn on past the corners."""
         if self._pixels is not None:
-            return self._showing(_UPPER, _LOWER)
+            return self._showing(_UPPER)
         left, right = self._outer[[LEFT, RIGHT]]
         wide = right - left
         up = wide[::-1] * (9, -9)
@@ -165,15 +181,14 @@ class Painter:
     def _within(self, contour: Points) -> Shares:
         return contours.coverage(contours.outline(contour) - self._origin, self._size)
 
-    def _showing(self, classes: int, rivals: int = _ALL) -> Shares:
+    def _showing(self, sides: NDArray[np.int16]) -> Shares:
         assert self._pixels is not None
         (a, b, c, d, e, f), (x, y) = self._pixels.from_picture, self._origin.tolist()
         warp = a, b, a * x + b * y + c, d, e, d * x + e * y + f
         height, width = self._size
         return kernels.class_shares(
             self._pixels.scores,
-            classes,
-            rivals & ~classes,
+            sides,
             warp,
             width,
             height,

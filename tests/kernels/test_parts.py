@@ -7,10 +7,8 @@ from lipcore.media import pictures
 from lipcore.windows import Window
 
 
-def plain_shares(scores, inside, outside, warp, width, height, least_slope):
-    best = (
-        scores[..., [c for c in range(8) if bits >> c & 1]].max(-1) for bits in (inside, outside)
-    )
+def plain_shares(scores, sides, warp, width, height, least_slope):
+    best = ((scores + side).max(axis=-1) for side in sides)
     margins, matrix = np.subtract(*best, dtype=float), np.reshape(warp, (2, 3))
 
     def at(dx, dy):
@@ -26,20 +24,20 @@ def plain_shares(scores, inside, outside, warp, width, height, least_slope):
 @pytest.mark.parametrize("seed", range(4))
 def test_class_shares_match_their_twin(seed):
     rng = np.random.default_rng(seed)
-    scores = rng.integers(-128, 128, (9, 7, 8), np.int8)
-    warp = rng.normal((0.3, 0, -1, 0, 0.5, -1), 0.08)
-    arguments = scores, 0b1011000, 0b0100111, warp, 31, 23
+    scores = rng.integers(-128, 128, (19, 17, 8), np.int8)
+    warp = rng.normal((0.6, 0, -1, 0, 0.9, -1), 0.08)
+    arguments = scores, rng.integers(-300, 0, (2, 8), np.int16), warp, 31, 23
     shares = kernels.class_shares(*arguments, least_slope=20)
     np.testing.assert_allclose(shares, plain_shares(*arguments, 20), atol=1e-4)
     assert ((shares > 0) & (shares < 1)).any()
 
 
 def test_class_shares_take_any_warp_but_no_wrong_scores():
-    scores = np.ones((2, 2, 8), np.int8)
-    assert not kernels.class_shares(scores, 1, 2, [np.nan] * 6, 3, 3, least_slope=2).any()
+    scores, sides = np.ones((2, 2, 8), np.int8), np.zeros((2, 8), np.int16)
+    assert not kernels.class_shares(scores, sides, [np.nan] * 6, 3, 3, least_slope=2).any()
     for wrong in (scores[:1], scores[..., :7].copy()):
         with pytest.raises(ValueError, match="scores"):
-            kernels.class_shares(wrong, 1, 2, pictures.IDENTITY, 3, 3, least_slope=2)
+            kernels.class_shares(wrong, sides, pictures.IDENTITY, 3, 3, least_slope=2)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -3,9 +3,7 @@ from libc.string cimport memcpy
 cdef extern from "parts.h" nogil:
     enum: LC_CLASSES
     void lc_reach(const lc_plane *plane, const double *warp, int width, int height, int *box)
-    void lc_margins(
-        const int8_t *scores, ptrdiff_t count, unsigned inside, unsigned outside, float *margins
-    )
+    void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins)
     void lc_shares(
         const float *margins, int columns, int rows, const double *warp, float least_slope,
         int width, int height, float *out,
@@ -50,22 +48,24 @@ def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max
 
 
 def class_shares(
-    const int8_t[:, :, ::1] scores, unsigned inside, unsigned outside, warp, int width, int height,
+    const int8_t[:, :, ::1] scores, const int16_t[:, ::1] sides, warp, int width, int height,
     *, float least_slope,
 ):
-    """The share of each pixel that shows a class of ``inside`` rather than one of ``outside``.
+    """The share of each pixel that shows a class of the first side rather than of the second.
 
-    Those are sets of bits, ``scores`` is (rows, columns, 8), and the rest is as parts.h says.
+    ``scores`` is (rows, columns, 8), and the rest is as parts.h says.
     """
     cdef double matrix[6]
     cdef int rows = scores.shape[0], columns = scores.shape[1]
     if min(rows, columns) < 2 or scores.shape[2] != LC_CLASSES:
         raise ValueError("scores are (rows, columns, 8), from 2x2 up")
+    if sides.shape[0] != 2 or sides.shape[1] != LC_CLASSES:
+        raise ValueError("sides are (2, 8)")
     matrix = warp
     result = np.empty((height, width), np.float32)
     cdef float[:, ::1] out = result, margins = np.empty((rows, columns), np.float32)
     if width and height:
         with nogil:
-            lc_margins(&scores[0, 0, 0], <ptrdiff_t>rows * columns, inside, outside, &margins[0, 0])
+            lc_margins(&scores[0, 0, 0], <ptrdiff_t>rows * columns, &sides[0, 0], &margins[0, 0])
             lc_shares(&margins[0, 0], columns, rows, matrix, least_slope, width, height, &out[0, 0])
     return result

@@ -19,6 +19,7 @@ INSIDE = TEETH | TONGUE | HOLLOW
 ANYTHING = OTHER | LIPS | INSIDE | FRONT
 
 _DOUBT = 1.5  # pixels of a crop; labelled inner contours are often this far from the edge
+_LEAST_REDNESS = 0.06  # of lips in a color picture
 _PURSED = 0.36  # both lips' thickness, in mouth sizes, from which they may be rounded
 _CLEARLY_OPEN = 0.12  # between such lips, narrower openings may be drawn far too wide
 
@@ -81,6 +82,21 @@ def from_photo(rgb: NDArray[np.uint8], lips: Points, *, surely_shut: bool = Fals
     return allowed
 
 
+def without_red_teeth(rgb: NDArray[np.uint8], allowed: Allowed) -> Allowed:
+    """The same labels, but a doubtful pixel that is as red as the lips, like gums, is no tooth."""
+    on_lips = np.isin(allowed, (UPPER_LIP, LOWER_LIP))
+    if not on_lips.any():
+        return allowed.copy()
+    redness = _redness(rgb)
+    red = (redness > max(0.9 * np.median(redness[on_lips]), _LEAST_REDNESS)) & (allowed != TEETH)
+    return np.where(red, allowed & ~TEETH, allowed)
+
+
+def _redness(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+    red, green = np.moveaxis(rgb[..., :2].astype(np.float32), -1, 0)
+    return (red - green) / (red + green + 10)
+
+
 def _is_parted(unlike_lips: NDArray[np.bool_]) -> bool:
     """Whether a seam is thicker than the line between shut lips, over a few columns."""
     return bool((unlike_lips.sum(axis=0) >= 2).sum() >= 4)
@@ -90,12 +106,11 @@ def _white_and_black(
     rgb: NDArray[np.uint8], on_lips: NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Pixels as pale as teeth, and as dark as a hollow. Without color no pixel counts as white."""
-    red, green = np.moveaxis(rgb[..., :2].astype(np.float32), -1, 0)
-    redness = (red - green) / (red + green + 10)
+    red, green, redness = rgb[..., 0], rgb[..., 1], _redness(rgb)
     lip_red, lip_green, lip_redness = (np.median(each[on_lips]) for each in (red, green, redness))
     white = (green > 1.05 * lip_green) & (redness < 0.55 * lip_redness)
     white |= (green > 1.25 * lip_green) & (redness < lip_redness - 0.11)  # in orange light
-    return white & (lip_redness > 0.06), red < 0.36 * lip_red
+    return white & (lip_redness > _LEAST_REDNESS), red < 0.36 * lip_red
 
 
 def _depth(contour: Points, shape: tuple[int, int]) -> NDArray[Any]:

@@ -103,11 +103,11 @@ def with_surer_pixels(bank: Bank, teacher: Network) -> Iterator[Row]:
             classes.exact(logits.argmax(axis=-1).astype(np.uint8)),
             odds.sum(axis=-1) < 1 / _SURE,
         )
-        near = allowed[_SEEN].copy()
+        near = classes.without_red_teeth(rgb, allowed)[_SEEN]
         # No label marks tongues and things. Where it still sees one, there mostly is one.
         cover = (best & (classes.TONGUE | classes.FRONT)) > 0
         if (cover & sure).sum() > _LEAST_COVER:
-            near[cover] |= best[cover]
+            near |= np.bitwise_or.reduce(best[cover & sure])
         allowed = allowed.copy()
         allowed[_SEEN] = np.where(sure & (near & best > 0), best, near)
         yield np.dstack([rgb, allowed]), {name: column[row] for name, column in bank.table.items()}
