@@ -1,6 +1,7 @@
 """Lip contours: 32 points, from the left corner along the upper edge and back along the lower."""
 
 from functools import cache
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,7 @@ def smooth_arcs(contour: Points) -> tuple[Points, Points]:
 
 def outline(contour: Points) -> Points:
     """The contour as a fine closed polygon."""
-    upper, lower = smooth_arcs(contour)
-    return np.concatenate([upper, lower[-2:0:-1]])
+    return _outlining() @ contour
 
 
 def normals(contours: Points) -> Points:
@@ -89,17 +89,27 @@ def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
     """The share of each pixel of an (H, W) picture that a clockwise polygon covers."""
     result = np.zeros(shape, np.float32)
     origin, region, (height, width) = bounds(polygon, shape)
-    # Rounding makes pixels that are wholly inside or outside exactly 1 or 0.
-    result[region] = kernels.fill(polygon - origin, width, height).round(6).clip(0, 1)
+    result[region] = filled(polygon - origin, (height, width))
     return result
+
+
+def filled(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
+    """``coverage`` for a picture that is not much larger than the polygon."""
+    shares = kernels.fill(polygon, shape[1], shape[0]).astype(np.float32)
+    # Pixels that are wholly inside or outside get exactly 1 or 0, despite rounding.
+    shares[shares < 1e-6] = 0
+    return np.minimum(shares, 1, out=shares)
 
 
 def bounds(
     points: NDArray[Any], shape: tuple[int, int], margin: int = 0
 ) -> tuple[Points, tuple[slice, slice], tuple[int, int]]:
     """The part of an (H, W) picture around some points: its x, y origin, its index, its shape."""
-    corners = np.floor(points.min(axis=0)) - margin, np.ceil(points.max(axis=0)) + 1 + margin
-    (x0, y0), (x1, y1) = np.clip(corners, 0, shape[::-1]).astype(int).tolist()
+    axes = points.T.copy()  # NumPy reduces rows many times faster than columns
+    (x0, x1), (y0, y1) = (
+        [min(max(end, 0), size) for end in (floor(low) - margin, ceil(high) + 1 + margin)]
+        for low, high, size in zip(axes.min(1), axes.max(1), shape[::-1], strict=True)
+    )
     return np.array([x0, y0], float), (slice(y0, y1), slice(x0, x1)), (y1 - y0, x1 - x0)
 
 
@@ -113,9 +123,15 @@ def _subdivision() -> Points:
 
 
 @cache
+def _outlining() -> Points:
+    upper, lower = smooth_arcs(np.eye(POINTS))
+    return np.concatenate([upper, lower[-2:0:-1]])
+
+
+@cache
 def _area_form() -> Points:
     """The matrix A for which the area of an ``outline`` is x A y."""
-    fine = outline(np.eye(POINTS))
+    fine = _outlining()
     half = fine.T @ np.roll(fine, -1, axis=0)
     return (half - half.T) / 2
 

@@ -179,7 +179,7 @@ class Painter:
         )
 
     def _within(self, contour: Points) -> Shares:
-        return contours.coverage(contours.outline(contour) - self._origin, self._size)
+        return contours.filled(contours.outline(contour) - self._origin, self._size)
 
     def _showing(self, sides: NDArray[np.int16]) -> Shares:
         assert self._pixels is not None
