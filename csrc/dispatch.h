@@ -4,6 +4,7 @@
 
 #include "cascade.h"
 #include "convolve.h"
+#include "flow.h"
 #include "glance.h"
 #include "gmm.h"
 #include "level_set.h"
@@ -15,6 +16,8 @@
 #define LC_KERNELS(X, isa)                                                                         \
     X(average, isa)                                                                                \
     X(convolve, isa)                                                                               \
+    X(flow_cells, isa)                                                                             \
+    X(flow_points, isa)                                                                            \
     X(glance, isa)                                                                                 \
     X(gmm, isa)                                                                                    \
     X(level_set, isa)                                                                              \

@@ -11,6 +11,7 @@ fusing_sources = files(
 # So are these, but they fuse nothing, so that every instruction set rounds alike.
 hot_sources = files(
   'convolve.c',
+  'flow.c',
   'glance.c',
   'sample.c',
   'switching.c',
@@ -19,12 +20,14 @@ hot_sources = files(
 # These are compiled once.
 plain_sources = files(
   'arcs.c',
+  'carry.c',
   'dispatch.c',
   'fill.c',
   'lip_reader.c',
   'network.c',
   'parts.c',
   'processor.c',
+  'pursuit.c',
   'raster.c',
   'ribbon.c',
   'window.c',

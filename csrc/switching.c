@@ -1,26 +1,37 @@
 #include "switching.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "elementary.h"
+#include "resample.h"
 
 #define BLOCK 16 /* particles handled together, one a lane */
 
-LC_INLINE float mean_square(const float *a, const float *b, ptrdiff_t length)
+lc_normalize_fn LC_KERNEL(normalize);
+lc_resample_fn LC_KERNEL(resample);
+
+/* Move `mean` by `shift`, and return its mean square distance from `observed`. */
+LC_INLINE float predict(float *restrict mean, const float *shift, const float *observed, int length)
 {
-    lc_vector sums = {0};
-    float lanes[LC_LANES], sum = 0;
-    ptrdiff_t i = 0;
-    for (; i + LC_LANES <= length; i += LC_LANES) {
-        const lc_vector difference = *(const lc_vector *)(a + i) - *(const lc_vector *)(b + i);
-        sums += difference * difference;
+    float sums[BLOCK] = {0};
+    int i = 0;
+    for (; i + BLOCK <= length; i += BLOCK) {
+        LC_KEEP_LOOP
+        for (int lane = 0; lane < BLOCK; lane++) {
+            const float miss = observed[i + lane] - (mean[i + lane] += shift[i + lane]);
+            sums[lane] += miss * miss;
+        }
     }
-    memcpy(lanes, &sums, sizeof lanes);
-    for (int lane = 0; i > 0 && lane < LC_LANES; lane++)
-        sum += lanes[lane];
-    for (; i < length; i++)
-        sum += (a[i] - b[i]) * (a[i] - b[i]);
-    return sum / (float)length;
+    for (int lane = 0; i + lane < length; lane++) {
+        const float miss = observed[i + lane] - (mean[i + lane] += shift[i + lane]);
+        sums[lane] += miss * miss;
+    }
+    LC_UNROLL
+    for (int half = BLOCK / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            sums[lane] += sums[lane + half];
+    return sums[0] / (float)length;
 }
 
 typedef struct {
@@ -28,18 +39,17 @@ typedef struct {
     double gain[BLOCK], mean_gain[BLOCK], backward[BLOCK], log_evidence[BLOCK]; /* out */
 } lanes;
 
-/* Weigh the regimes of one group, draw one, and update `variance` and `regime`. */
-LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restrict l)
+/* Weigh the regimes, and draw one into `regime`. */
+LC_INLINE void choose(const lc_walk *walk, lanes *restrict l)
 {
-    const double switching = walk->switching, pace = walk->scale * walk->elapsed;
-    const double noise = walk->scale * group->noise;
+    const double switching = walk->switching, noise = walk->noise;
     double odds[LC_REGIMES][BLOCK], top[BLOCK], total[BLOCK] = {0};
     for (int p = 0; p < BLOCK; p++)
         top[p] = -INFINITY, l->mean_gain[p] = l->backward[p] = l->gain[p] = 0;
     for (int r = 0; r < LC_REGIMES; r++)
         for (int p = 0; p < BLOCK; p++) {
-            const double spread = l->variance[p] + pace * group->steps[r] + noise;
-            odds[r][p] = -0.5 * group->freedom * (lc_log(spread) + l->miss[p] / spread);
+            const double spread = l->variance[p] + walk->steps[r] + noise;
+            odds[r][p] = -0.5 * walk->freedom * (lc_log(spread) + l->miss[p] / spread);
             top[p] = odds[r][p] > top[p] ? odds[r][p] : top[p];
         }
     for (int r = 0; r < LC_REGIMES; r++)
@@ -49,8 +59,7 @@ LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restric
         }
     for (int r = 0; r < LC_REGIMES; r++)
         for (int p = 0; p < BLOCK; p++) {
-            const double share = odds[r][p] / total[p],
-                         predicted = l->variance[p] + pace * group->steps[r];
+            const double share = odds[r][p] / total[p], predicted = l->variance[p] + walk->steps[r];
             const double gain = predicted / (predicted + noise);
             l->mean_gain[p] += share * gain;
             l->backward[p] += share * l->variance[p] / predicted;
@@ -58,47 +67,75 @@ LC_INLINE void choose(const lc_walk *walk, const lc_group *group, lanes *restric
             l->regime[p] = l->draw[p] >= 0 ? r : l->regime[p];
             l->draw[p] -= share;
         }
-    for (int p = 0; p < BLOCK; p++) {
-        l->variance[p] = l->gain[p] * noise;
+    for (int p = 0; p < BLOCK; p++)
         l->log_evidence[p] = top[p] + lc_log(total[p]);
-    }
 }
 
-void LC_KERNEL(switching)(const lc_walk *walk, const float *observed, uint64_t seed,
-                          float *particles, ptrdiff_t count, double *log_weights)
+/* Returns 0 if memory ran out. `weights` has room for 2 * count + 1. */
+static int resample(double *weights, uint64_t seed, float *particles, ptrdiff_t count, size_t row)
 {
-    const lc_group *groups = walk->groups;
-    const ptrdiff_t group_count = walk->group_count, length = walk->length;
-    const ptrdiff_t backward = length, means = backward + group_count, variances = means + length;
-    const ptrdiff_t regimes = variances + group_count, row = regimes + group_count;
+    int64_t *indices = malloc((size_t)count * (sizeof(int64_t) + row * sizeof(float)));
+    if (!indices)
+        return 0;
+    float *copy = memcpy(indices + count, particles, (size_t)count * row * sizeof(float));
+    LC_KERNEL(resample)(weights, count, LC_SYSTEMATIC, seed, weights + count, indices);
+    for (ptrdiff_t p = 0; p < count; p++)
+        memcpy(particles + (size_t)p * row, copy + (size_t)indices[p] * row, row * sizeof(float));
+    free(indices);
+    return 1;
+}
+
+int LC_KERNEL(switching)(const lc_walk *walk, const float *shift, const float *restrict observed,
+                         uint64_t seed, float *restrict particles, ptrdiff_t count,
+                         double *log_weights, float *restrict mean, lc_belief *belief)
+{
+    const int length = walk->length, row = LC_MEANS + length;
+    const size_t blocks = (size_t)(count + BLOCK - 1) / BLOCK;
+    lanes *all = malloc(blocks * sizeof(lanes) + (size_t)(2 * count + 1) * sizeof(double));
+    if (!all)
+        return 0;
+    double *weights = (double *)(all + blocks);
 
     for (ptrdiff_t first = 0; first < count; first += BLOCK) {
         const int used = count - first < BLOCK ? (int)(count - first) : BLOCK;
-        for (ptrdiff_t g = 0, start = 0; g < group_count; start += (ptrdiff_t)groups[g++].length) {
-            const ptrdiff_t size = (ptrdiff_t)groups[g].length;
-            lanes l;
-            for (int p = 0; p < BLOCK; p++) {
-                const float *particle = particles + (first + (p < used ? p : 0)) * row;
-                l.miss[p] = mean_square(observed + start, particle + means + start, size);
-                l.variance[p] = particle[variances + g], l.regime[p] = particle[regimes + g];
-                l.draw[p] = lc_uniform(seed, (uint64_t)(g * count + first + p));
-            }
-            choose(walk, &groups[g], &l);
-            for (int p = 0; p < used; p++) {
-                float *particle = particles + (first + p) * row;
-                float *restrict report = particle + start, *restrict mean =
-                                                               particle + means + start;
-                const float gain = (float)l.gain[p], mean_gain = (float)l.mean_gain[p];
-                for (ptrdiff_t i = 0; i < size; i++) {
-                    const float innovation = observed[start + i] - mean[i];
-                    report[i] = mean[i] + mean_gain * innovation;
-                    mean[i] += gain * innovation;
-                }
-                particle[backward + g] = (float)l.backward[p];
-                particle[variances + g] = (float)l.variance[p],
-                                     particle[regimes + g] = (float)l.regime[p];
-                log_weights[first + p] += l.log_evidence[p];
-            }
+        lanes *l = all + first / BLOCK;
+        for (int p = 0; p < BLOCK; p++) {
+            float *particle = particles + (first + (p < used ? p : 0)) * row;
+            l->miss[p] = p < used ? predict(particle + LC_MEANS, shift, observed, length) : 0;
+            l->variance[p] = particle[LC_VARIANCE], l->regime[p] = particle[LC_REGIME];
+            l->draw[p] = lc_uniform(seed, (uint64_t)(first + p));
         }
+        choose(walk, l);
+        for (int p = 0; p < used; p++)
+            log_weights[first + p] += l->log_evidence[p];
     }
+    const double effective = LC_KERNEL(normalize)(log_weights, count, weights);
+
+    *belief = (lc_belief){0, 0};
+    memset(mean, 0, (size_t)length * sizeof(float));
+    for (ptrdiff_t p = 0; p < count; p++) {
+        const lanes *l = all + p / BLOCK;
+        float *particle = particles + p * row, *means = particle + LC_MEANS;
+        const float gain = (float)l->gain[p % BLOCK];
+        const float kept = (float)(weights[p] * (1 - l->mean_gain[p % BLOCK]));
+        for (int i = 0; i < length; i++) {
+            const float innovation = observed[i] - means[i];
+            mean[i] -= kept * innovation;
+            means[i] += gain * innovation;
+        }
+        particle[LC_VARIANCE] = (float)(gain * walk->noise);
+        particle[LC_REGIME] = (float)l->regime[p % BLOCK];
+        belief->variance += weights[p] * l->mean_gain[p % BLOCK] * walk->noise;
+        belief->backward += weights[p] * l->backward[p % BLOCK];
+    }
+    for (int i = 0; i < length; i++)
+        mean[i] += observed[i];
+
+    int done = 1;
+    if (effective < (double)count / 2) {
+        done = resample(weights, ~seed, particles, count, (size_t)row);
+        memset(log_weights, 0, (size_t)count * sizeof(double));
+    }
+    free(all);
+    return done;
 }

@@ -1,7 +1,7 @@
-/* One step of a Rao-Blackwellized particle filter over a switching random walk.
+/* One step of a Rao-Blackwellized particle filter over a driven random walk whose pace switches.
  *
- * The state is cut into groups of coordinates. A particle samples only each group's regime: how
- * fast it moves. Given that, a Kalman filter with one variance a group is exact. */
+ * A particle samples only the regime: how far the walk strays from the movement that drives it.
+ * Given that, a Kalman filter with one variance for all coordinates is exact. */
 #ifndef LC_SWITCHING_H
 #define LC_SWITCHING_H
 
@@ -10,30 +10,27 @@
 
 #define LC_REGIMES 4
 
+/* A particle is a row of floats: its variance, its regime, and the mean of each coordinate. */
+enum { LC_VARIANCE, LC_REGIME, LC_MEANS };
+
 typedef struct {
-    double length;            /* coordinates in the group */
+    int length;               /* coordinates */
     double freedom;           /* how many of them are independent in effect */
     double noise;             /* the observation's variance */
-    double steps[LC_REGIMES]; /* each regime's variance over a unit of time */
-} lc_group;
-
-typedef struct {
-    const lc_group *groups;
-    ptrdiff_t group_count, length; /* G and D */
-    double scale;                  /* multiplies every variance of the groups */
-    double elapsed;                /* units of time in this step */
-    double switching;              /* the chance that a regime is drawn anew, from all alike */
+    double steps[LC_REGIMES]; /* the variance that each regime adds in this step */
+    double switching;         /* the chance that the regime is drawn anew, from all alike */
 } lc_walk;
 
-/* A particle is a row of floats, for D coordinates in G groups:
- *   D  the posterior mean over all regimes: what the filter reports
- *   G  the backward smoother's gain, likewise
- *   D  the mean given the sampled regimes
- *   G  its variance
- *   G  the regimes
- * Regimes are drawn from their exact posterior, so the weights do not depend on the draw.
- * Adds to `log_weights`. */
-typedef void lc_switching_fn(const lc_walk *walk, const float *observed, uint64_t seed,
-                             float *particles, ptrdiff_t count, double *log_weights);
+typedef struct {
+    double variance; /* the posterior's */
+    double backward; /* the Rauch-Tung-Striebel gain from this step to the one before */
+} lc_belief;
+
+/* Move `count` particles by `shift`, weigh them by `observed`, and resample them when half are
+ * wasted. `mean` gets the posterior mean over all regimes. Regimes are drawn from their exact
+ * posterior, so the weights do not depend on the draw. Returns 0 if memory ran out. */
+typedef int lc_switching_fn(const lc_walk *walk, const float *shift, const float *observed,
+                            uint64_t seed, float *particles, ptrdiff_t count, double *log_weights,
+                            float *mean, lc_belief *belief);
 
 #endif

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore.models.lip_layout import COORDINATES
+from lipcore.filter.switching import FACE, LIPS, POSE
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 
@@ -18,7 +18,7 @@ class Revision(NamedTuple):
     """What a frame says of the same person's frame before it.
 
     Each array has a value for every coordinate of both contours, and then for the face's values
-    if both frames have a face.
+    and pose if both frames have a face.
     """
 
     surprise: NDArray[np.float32]
@@ -46,8 +46,8 @@ class Smoother:
 
     def _revised(self, lips: Lips) -> Lips:
         assert lips.inner is not None and lips.track_id is not None
-        face = () if lips.face is None else lips.face.values
-        state = np.concatenate([lips.outer.ravel(), lips.inner.ravel(), face], dtype=np.float32)
+        face = [] if lips.face is None else [lips.face.values, lips.face.pose]
+        state = np.concatenate([lips.outer, lips.inner, *face], axis=None, dtype=np.float32)
         weights = np.ones_like(state)
         for revisions in self._revisions:
             if lips.track_id not in revisions:
@@ -56,11 +56,15 @@ class Smoother:
             length = min(len(weights), len(gains))
             weights = weights[:length] * gains[:length]
             state[:length] += weights * surprise[:length]
-        return Lips.from_points(
-            state[:COORDINATES].view(np.complex64),
+        if face:
+            state[-1] = (state[-1] + 180) % 360 - 180  # the roll
+        revised = Lips.from_points(
+            state[LIPS].view(np.complex64),
             lips.stage == "closed",
             lips.shape,
             lips.confidence,
-            None if lips.face is None else Face(state[COORDINATES:]),
+            Face(state[FACE], state[POSE]) if face else None,
             lips.track_id,
         )
+        revised.pixels, revised.hidden_estimate = lips.pixels, lips.hidden_estimate
+        return revised

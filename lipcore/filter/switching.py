@@ -1,77 +1,45 @@
-"""The default tracker's motion model: a random walk whose pace switches. See csrc/switching.h.
+"""The default tracker's motion model. csrc/switching.h and csrc/pursuit.h do the arithmetic.
 
-At rest it averages over many frames, and in motion it follows the observation at once. Only the
-pace is sampled, so sampling noise stays out of the contour.
+Optical flow predicts each point. The networks' reading then corrects it: slowly while the flow
+holds, and at once in the regimes in which it has failed, as when teeth come into view.
 """
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from lipcore import kernels
-from lipcore.filter.particles import Particles
 from lipcore.models.lip_layout import COORDINATES
 from lipcore.results.face import FACE_VALUES
 
-# The state: the mouth's center, both contours around that center, and the face.
-SHAPE = slice(2, 2 + COORDINATES)
-FACE = slice(SHAPE.stop, SHAPE.stop + FACE_VALUES)
-LENGTH = FACE.stop
-GAINS = slice(LENGTH, LENGTH + 3)
-"""Where the filter's estimate holds the backward pass's gain for each of those three."""
-
-# For each group: its length, its degrees of freedom, the observation's noise, and the step of each
-# regime in 1/25 s. The last five are in mouth sizes.
-_GROUPS = np.array(
-    [
-        [2, 2, 0.0026, 0.0001, 0.003, 0.015, 0.15],
-        [COORDINATES, 5, 0.0035, 0.0001, 0.003, 0.012, 0.06],
-        [FACE_VALUES, 4, 0.015, 0.0005, 0.008, 0.04, 0.3],
-    ]
-)
-_SWITCHES_PER_SECOND = 1.0
+LIPS = slice(COORDINATES)
+FACE = slice(COORDINATES, COORDINATES + FACE_VALUES)
+POSE = slice(FACE.stop, None)
+"""Where the state holds both contours, ``Face.values`` and ``Face.pose``."""
 
 
-class Measurement(NamedTuple):
-    """An observed state, with the mouth's size (more, if the lips are doubtful) and the seconds
-    since the last one."""
+class Group(NamedTuple):
+    """Coordinates that share a filter. All but the first are standard deviations, in mouth sizes
+    or, for the pose, in degrees."""
 
-    state: NDArray[np.float32]
-    size: float
-    elapsed: float
+    freedom: float
+    """How many of the coordinates are independent in effect."""
+    noise: float
+    """Of a reading. It takes in the error that changes with the mouth's shape."""
+    creep: float
+    """How far the truth strays from the flow in a second."""
+    slip: float
+    """The same for each mouth size that the flow has moved."""
+    small_failure: float
+    failure: float
+    jump: float
+    """The same in one step, in the three regimes in which the flow fails."""
 
 
-class SwitchingMotion:
-    """A ``Motion`` over ``Measurement``s."""
+OUTER = Group(5, 0.006, 0.005, 0.15, 0.015, 0.04, 0.15)
+INNER = Group(5, 0.006, 0.005, 0.25, 0.015, 0.04, 0.15)
+FACE_POINTS = Group(4, 0.025, 0.01, 0.1, 0.06, 0.15, 0.5)
+ANGLES = Group(3, 1.5, 1.0, 40, 4, 12, 40)
 
-    def __init__(self, steadiness: float) -> None:
-        self._unit = _GROUPS.copy()
-        self._unit[:, 2] *= steadiness
-        self._unit[:, 2:] **= 2
 
-    def draw(self, seen: Measurement, count: int, rng: np.random.Generator) -> Particles:
-        groups = len(_GROUPS)
-        start = np.r_[seen.state, np.zeros(groups), seen.state, self._unit[:, 2] * seen.size**2]
-        regimes = rng.permuted(np.tile(np.arange(count) % 4, (groups, 1)), axis=1).T
-        return np.hstack([np.tile(start, (count, 1)), regimes]).astype(np.float32, order="C")
-
-    def move(
-        self,
-        particles: Particles,
-        log_weights: NDArray[np.float64],
-        seen: Measurement,
-        rng: np.random.Generator,
-    ) -> Particles:
-        state, size, elapsed = seen
-        kernels.switching(
-            self._unit,
-            size**2,
-            25 * elapsed,
-            state,
-            min(_SWITCHES_PER_SECOND * elapsed, 1),
-            rng.bit_generator.random_raw(),
-            particles,
-            log_weights,
-        )
-        return particles
+def groups(steadiness: float) -> list[Group]:
+    """The rows that ``kernels.Pursuit`` takes, with ``steadiness`` times the noise."""
+    rows = OUTER, INNER, FACE_POINTS, ANGLES
+    return [group._replace(noise=steadiness * group.noise) for group in rows]

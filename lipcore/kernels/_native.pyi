@@ -26,15 +26,20 @@ def expectation(
 ) -> tuple[NDArray[np.float32], float]: ...
 def resample(log_weights: NDArray[Any], scheme: int, seed: int) -> NDArray[np.int64]: ...
 def switching(
-    groups: NDArray[np.float64],
-    scale: float,
-    elapsed: float,
+    walk: dict[str, Any],
+    shift: NDArray[np.float32],
     observed: NDArray[np.float32],
-    switching: float,
     seed: int,
-    particles: NDArray[Any],
+    particles: NDArray[np.float32],
     log_weights: NDArray[np.float64],
-) -> None: ...
+) -> tuple[NDArray[np.float32], dict[str, float]]: ...
+def flow(
+    before: NDArray[np.float32],
+    now: NDArray[np.float32],
+    back: NDArray[np.float32] | None,
+    weights: NDArray[np.float32],
+    points: dict[str, Any],
+) -> dict[str, Any]: ...
 
 class Picture:
     width: int
@@ -140,3 +145,30 @@ def class_shares(
     *,
     least_slope: float,
 ) -> NDArray[np.float32]: ...
+
+class Pursuit:
+    def __init__(self, reader: LipReader, groups: ArrayLike, particles: int, seed: int) -> None: ...
+    def restart(self, mouth: Window) -> None: ...
+    def advance(
+        self,
+        picture: Picture,
+        elapsed: float,
+        visible: float = ...,
+        near: float = 0,
+        doubt: float = 1,
+    ) -> bool: ...
+    def take(
+        self,
+        picture: Picture,
+        doubt: float,
+        face: Window | None = None,
+        values: list[float] | None = None,
+    ) -> None: ...
+    def drop_face(self) -> None: ...
+    def reading(self) -> tuple[Any, ...]: ...
+    def estimate(self) -> NDArray[np.float32]: ...
+    def revision(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+    @property
+    def mouth(self) -> Window: ...
+    @property
+    def face(self) -> Window | None: ...

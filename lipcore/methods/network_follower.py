@@ -1,47 +1,38 @@
-"""The default method's follower: the lip network observes each frame, and the filter steadies
-it."""
+"""The default method's follower: what to believe in each frame, and when to look at the face.
 
+``kernels.Pursuit`` does the arithmetic: the networks' reading, optical flow and the filter.
+"""
+
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
-from typing import NamedTuple
 
 import numpy as np
 
 from lipcore.filter import switching
-from lipcore.filter.particles import ParticleFilter
 from lipcore.filter.smoothing import Revision
-from lipcore.filter.switching import Measurement, SwitchingMotion
-from lipcore.geometry.contours import TOP
-from lipcore.kernels import Picture
+from lipcore.kernels import Picture, Pursuit
 from lipcore.locate import detector, pyramid
 from lipcore.locate.detector import SeenFace
 from lipcore.locate.pyramid import Part
-from lipcore.methods.protocol import lead_time
 from lipcore.models.networks import Networks
-from lipcore.observe import network, search
+from lipcore.observe import parts as lip_parts
+from lipcore.observe import search
 from lipcore.observe.network import Observation
 from lipcore.observe.search import Sighting
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.settings import NetworkSettings
-from lipcore.windows import ComplexPoints, Window
+from lipcore.windows import Window
 
-_TOLERANCE = 0.14  # a window this far off is as good as a centered one
-_HELD = 0.06  # a window stays until it is this far off: one that chased each result would wander
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
-_FACE_MEMORY = 1.0  # seconds for which a hidden face is carried along by the lips
-_FACE_INTERVAL = 0.19  # seconds between looks at the face while the lips are clear and near
-_NEAR = 0.15  # in mouth sizes
-_ARTICULATION = 0.025  # the upper lip moves this far, in mouth sizes, without the head moving
-
-
-class _Anchor(NamedTuple):
-    """The face when it was last seen, and the mouth and the top of the upper lip at that time."""
-
-    window: Window
-    points: ComplexPoints
-    mouth: Window
-    top: complex
+_NEAR = 0.25  # mouth sizes; lips that jump further in a frame need their face to vouch for them
+_FACE_TOLERANCE = 0.14  # a window this far off is as good as a centered one
+_SURE_FACE = 2  # a logit; such a face keeps its follower while the lips are hidden
+_FACE_MEMORY = 1.0  # seconds for which flow alone carries a face that the network does not see
+# Seconds between looks at a head that is still, and at one that has moved by _MOVED face sizes,
+# which a turn of about 4 degrees does.
+_STILL_INTERVAL, _MOVING_INTERVAL, _MOVED = 0.31, 0.07, 0.04
 
 
 class NetworkFinder:
@@ -55,7 +46,7 @@ class NetworkFinder:
         rng: np.random.Generator,
     ) -> None:
         self.networks, self.settings, self.rng = networks, settings, rng
-        self.threshold, self.motion = settings.threshold, SwitchingMotion(settings.steadiness)
+        self.threshold, self.groups = settings.threshold, switching.groups(settings.steadiness)
         self.hint = hint
 
     def parts(self, picture: Picture) -> list[Part]:
@@ -93,115 +84,99 @@ class NetworkFollower:
 
     def __init__(self, finder: NetworkFinder, picture: Picture, sighting: Sighting) -> None:
         self._finder = finder
-        self._filter: ParticleFilter[Measurement] | None = None
-        self._state = np.zeros(switching.LENGTH, np.float32)
-        self._shape = self._state[switching.SHAPE].view(np.complex64)
-        self._face_points = self._state[switching.FACE].view(np.complex64)
-        self._mouth, self._velocity = sighting.lips.window, 0j
-        self._window = self._mouth
-        self._face: _Anchor | None = None
+        seed = int(finder.rng.bit_generator.random_raw())
+        self._pursuit = Pursuit(
+            finder.networks.lips, finder.groups, finder.settings.particles, seed
+        )
         self._since_look, self._since_face = 0.0, 0.0
         self.lips: Lips | None = None
-        self._take(picture, sighting, 0)
+        self._start(picture, sighting)
 
     def step(self, picture: Picture, elapsed: float) -> bool:
-        networks, threshold = self._finder.networks, self._finder.threshold
         self._since_look += elapsed
         self._since_face += elapsed
-        lead = self._velocity * lead_time(elapsed)
-        seen = None
-        if self.lips is not None:
-            window = Window(self._mouth.center + lead, self._mouth.axis)
-            if self._window.mismatch(window) > _HELD:
-                self._window = window
-            seen = network.settle(networks.lips, picture, self._window, _TOLERANCE, snap=True)
-            if not search.is_lips(seen, picture, threshold):
-                seen = None
-            elif (
-                self._since_look < _FACE_INTERVAL
-                and seen.visible > threshold + search.CLEAR
-                and (self._face is None or self._face.mouth.mismatch(seen.window) < _NEAR)
-            ):
-                self._take(picture, Sighting(seen, None), elapsed)
-                return True
-
-        face = self._look_for_face(
-            picture, seen.window.center - self._mouth.center if seen else lead
-        )
-        sighting = None
-        if seen and (face.has_mouth_at(seen.window) if face else self._stands_alone(seen)):
-            sighting = Sighting(seen, face)
-        elif face:
-            sighting = search.on_face(networks, picture, face, threshold + (self.lips is None))
-        if sighting:
-            self._take(picture, sighting, elapsed)
-            return True
-        self.lips, self._filter, self._velocity = None, None, 0j
-        if face:
-            self.place = face.window
-        return face is not None and face.logit > 2
+        if self.lips is None:
+            return self._start_again(picture, self._look_for_face(picture, 0j))
+        pursuit, threshold = self._pursuit, self._finder.threshold
+        beyond_doubt = math.inf if self._is_look_due() else threshold + search.CLEAR
+        is_taken = pursuit.advance(picture, elapsed, beyond_doubt, _NEAR, self._doubt)
+        seen = Observation(*pursuit.reading())
+        if not is_taken:
+            is_lips = search.is_lips(seen, picture, threshold)
+            moved = seen.window.center - pursuit.mouth.center if is_lips else 0j
+            face = self._look_for_face(picture, moved)
+            is_vouched = face.has_mouth_at(seen.window) if face else self._stands_alone(seen)
+            if not (is_lips and is_vouched):
+                return self._start_again(picture, face)
+            self._take(picture, seen, face)
+        self._report(picture, seen)
+        return True
 
     def revision(self) -> Revision | None:
-        if self._before is None:
-            return None
-        change = self._estimate[: switching.LENGTH] - self._before[: switching.LENGTH]
-        change[switching.SHAPE] += np.tile(change[:2], 64)
-        center, shape, face = self._estimate[switching.GAINS]
-        gains = np.full_like(change, min(center, shape))
-        gains[switching.FACE] = face
-        return Revision(change[2:], gains[2:])
+        surprise, gains = self._pursuit.revision()
+        return Revision(surprise, gains) if len(gains) else None
+
+    def _is_look_due(self) -> bool:
+        if self._since_look < _MOVING_INTERVAL:
+            return False
+        return self._since_look > _STILL_INTERVAL or self._looked_at.mismatch(self.place) > _MOVED
 
     def _stands_alone(self, seen: Observation) -> bool:
         """Whether lips are to be believed without a face to vouch for them."""
         return self._finder.hint is not None or seen.visible > self._finder.threshold + search.CLEAR
 
     def _look_for_face(self, picture: Picture, moved: complex) -> SeenFace | None:
-        networks, self._since_look = self._finder.networks, 0.0
-        if self._face is None:
+        self._since_look = 0.0
+        if self._pursuit.face is None:
+            mouth = self._pursuit.mouth
             return search.face_of(
-                networks, picture, Window(self._mouth.center + moved, self._mouth.axis)
+                self._finder.networks, picture, Window(mouth.center + moved, mouth.axis)
             )
-        return detector.confirm(
-            picture, Window(self.place.center + moved, self.place.axis), _TOLERANCE
-        )
+        expected = Window(self.place.center + moved, self.place.axis)
+        return detector.confirm(picture, expected, _FACE_TOLERANCE)
 
-    def _take(self, picture: Picture, sighting: Sighting, elapsed: float) -> None:
-        (seen, face), state = sighting, self._state
-        (center, axis), top = seen.window, seen.points.item(TOP)
+    def _start_again(self, picture: Picture, face: SeenFace | None) -> bool:
+        """The lips are not where they were. Returns whether their face is still there."""
+        was_hidden, self.lips = self.lips is None, None
+        if face is None:
+            return False
+        self.place = face.window
+        # Lips that come back must be a little surer than those that stay, or they would flicker.
+        threshold = self._finder.threshold + (1 if was_hidden else 0)
+        if sighting := search.on_face(self._finder.networks, picture, face, threshold):
+            self._start(picture, sighting)
+        return sighting is not None or face.logit > _SURE_FACE
+
+    def _start(self, picture: Picture, sighting: Sighting) -> None:
+        self._pursuit.restart(sighting.lips.window)
+        self._pursuit.advance(picture, 0)
+        seen = Observation(*self._pursuit.reading())
+        self._take(picture, seen, sighting.face)
+        self._report(picture, seen)
+
+    def _take(self, picture: Picture, seen: Observation, face: SeenFace | None) -> None:
         if face:
-            state[switching.FACE] = face.values()
-            self._face, self._since_face = (
-                _Anchor(face.window, self._face_points.copy(), seen.window, top),
-                0.0,
-            )
-            self.place = face.window
-        elif self._face and self._since_face < _FACE_MEMORY:
-            # The upper lip carries the face along, but not by as little as speech moves it.
-            shift = top - self._face.top
-            shift *= max(1 - _ARTICULATION * abs(axis) / (abs(shift) + 1e-9), 0)
-            np.add(self._face.points, shift, out=self._face_points)
-            self.place = Window(self._face.window.center + shift, self._face.window.axis)
+            self._since_face = 0.0
+            self._pursuit.take(picture, seen.doubt, face.window, [*face.values(), *face.pose])
         else:
-            self.place, self._face = detector.face_around(seen.window), None
-        state[0], state[1] = center.real, center.imag
-        np.subtract(seen.points, center, out=self._shape)
+            if self._since_face > _FACE_MEMORY:
+                self._pursuit.drop_face()
+            self._pursuit.take(picture, seen.doubt)
+        self._doubt: float = seen.doubt
+        self._looked_at: Window = self._pursuit.face or detector.face_around(seen.window)
 
-        self._before = None if self._filter is None else self._estimate
-        if self._filter is None:
-            self._filter = ParticleFilter(
-                self._finder.motion, self._finder.settings.particles, self._finder.rng
-            )
-        else:
-            moved = center - self._mouth.center
-            self._velocity = moved / elapsed if abs(moved) < abs(axis) else 0j
-        estimate = self._filter.update(Measurement(state, abs(axis) * seen.doubt, elapsed))
-        places = estimate[: switching.SHAPE.stop].view(np.complex64)
+    def _report(self, picture: Picture, seen: Observation) -> None:
+        state, face = self._pursuit.estimate(), self._pursuit.face
         was_shut = self.lips is not None and self.lips.stage == "closed"
-        self._mouth, self._estimate = seen.window, estimate
-        self.lips = Lips.from_points(
-            places[1:] + places[0],
-            seen.shut > -_STICKY_SHUT * was_shut,
+        self.place = face or detector.face_around(seen.window)
+        self.lips = lips = Lips.from_points(
+            state[switching.LIPS].view(np.complex64),
+            seen.shut > (-_STICKY_SHUT if was_shut else 0),
             (picture.height, picture.width),
             seen.confidence,
-            Face(estimate[switching.FACE].copy()) if self._face else None,
+            Face(state[switching.FACE], state[switching.POSE]) if face else None,
         )
+        lips.pixels = lip_parts.Deferred(
+            self._finder.networks.parts, picture, seen.window, mirror=False
+        )
+        lips.hidden_estimate = seen.hidden_share

@@ -22,7 +22,7 @@ _SIZING_UP = 0.06  # seconds for which a passer-by is followed to see where they
 _TOUCHING, _CROWDED = 1.2, 1.5  # in face sizes
 # Products of looks. Another face in the same place gives 0.6 as a rule, and 0.9 now and then.
 _ALIKE = 0.8
-_ALIKE_HALF_HIDDEN, _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.2, 0.72, 0.92
+_ALIKE_HALF_HIDDEN, _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = -0.5, 0.72, 0.92
 _ELSEWHERE = 1.5  # in face sizes
 _STRIDE, _RUNNING = 2, 6  # how far someone out of sight can get: face sizes, and more a second
 

@@ -137,6 +137,7 @@ def track(
     video: StrPath,
     *,
     smooth: bool = False,
+    areas: bool = False,
     progress: Callable[[float], object] | None = None,
     method: VideoMethod = "network",
     channels: Channels = "rgb",
@@ -165,7 +166,7 @@ def track(
         settings=settings,
         seed=seed,
     )
-    recorder = Recorder()
+    recorder = Recorder(areas=areas)
     try:
         for tracked in follow(read(video, fps), tracker, smooth=smooth):
             recorder.add(tracked)

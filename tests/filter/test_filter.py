@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from lipcore.filter import switching
 from lipcore.filter.mixed import Evidence, MixedMotion
 from lipcore.filter.particles import ParticleFilter
-from lipcore.filter.switching import Measurement, SwitchingMotion
 from lipcore.models.dbn import Dynamics
 
 
@@ -47,26 +45,3 @@ def test_the_stage_chooses_the_transition():
 
     assert moved(MixedMotion(dynamics, alpha=0)) == pytest.approx(1, abs=0.1)
     assert moved(MixedMotion(dynamics, alpha=0, by_stage=False)) == pytest.approx(0, abs=0.1)
-
-
-def filtered(signal, seed=0):
-    """A signal on all of the shape's coordinates, for a mouth of 100 pixels."""
-    particles = ParticleFilter(SwitchingMotion(1), 32, np.random.default_rng(seed))
-    states = np.zeros((len(signal), switching.LENGTH), np.float32)
-    states[:, switching.SHAPE] = signal
-    return np.array(
-        [particles.update(Measurement(state, 100, 0.04))[switching.SHAPE] for state in states]
-    )
-
-
-def test_rest_is_steady_and_a_one_frame_event_survives():
-    signal = np.random.default_rng(0).normal(0, 0.3, (100, 8)).repeat(16, axis=1)
-    signal[60] += 4
-    result = filtered(signal)
-    assert (
-        np.abs(np.diff(result[10:60], axis=0)).mean()
-        < 0.2 * np.abs(np.diff(signal[10:60], axis=0)).mean()
-    )
-    assert result[60].mean() > 3.7
-    assert abs(result[61].mean()) < 0.4
-    assert np.abs(filtered(signal, seed=1) - result).mean() < 0.05

@@ -104,20 +104,6 @@ def test_cascade_agrees_with_twin(stages):
     assert not (passed & ~expected).any()
 
 
-@given(seed=seeds, count=st.integers(1, 40))
-def test_switching_agrees_with_twin(seed, count):
-    rng = np.random.default_rng(seed)
-    groups = np.c_[[2, 37], [2, 5], rng.uniform(0.1, 2, (2, 5))]
-    particles = rng.uniform(0.5, 2, (count, 84)).astype(np.float32)
-    particles[:, -2:] = rng.integers(4, size=(count, 2))
-    arguments = groups, 0.7, 1.3, rng.normal(1, 1, 39).astype(np.float32), 0.2, seed
-    expected, evidence = twins.switching(*arguments, particles)
-    log_weights = np.zeros(count)
-    kernels.switching(*arguments, particles, log_weights)
-    np.testing.assert_allclose(particles, expected, atol=1e-5)
-    np.testing.assert_allclose(log_weights, evidence, atol=1e-4)
-
-
 def test_the_environment_forces_a_variant(every_isa):
     command = [
         sys.executable,

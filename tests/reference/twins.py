@@ -158,35 +158,6 @@ def stages_passed(gray, taps, stumps, stage_ends, stage_floors):
     return (votes[..., stage_ends - 1] >= stage_floors).cumprod(axis=-1).sum(axis=-1)
 
 
-def switching(groups, scale, elapsed, observed, switch, seed, particles):
-    """The new particles, and what is added to their log weights."""
-    count, length, number = len(particles), len(observed), len(groups)
-    particles, evidence = particles.astype(float), np.zeros(count)
-    draws = uniforms(seed, number * count).reshape(-1, count)
-    report, backward, mean, variance, regime = np.split(
-        particles, np.cumsum([length, number, length, number]), axis=1
-    )
-    start = 0
-    for g, (size, freedom, noise, *steps) in enumerate(groups):
-        part = slice(start, start := start + int(size))
-        innovation = observed[part] - mean[:, part]
-        predicted = variance[:, g, None] + scale * elapsed * np.array(steps)
-        spread = predicted + scale * noise
-        logs = (
-            -freedom / 2 * (np.log(spread) + (innovation**2).mean(axis=1, keepdims=True) / spread)
-        )
-        logs += np.log(switch / 4 + (1 - switch) * (regime[:, g, None] == np.arange(4)))
-        shares, gains = special.softmax(logs, axis=1), predicted / spread
-        regime[:, g] = chosen = (shares.cumsum(axis=1)[:, :-1] <= draws[g, :, None]).sum(axis=1)
-        gain = gains[np.arange(count), chosen]
-        report[:, part] = mean[:, part] + (shares * gains).sum(axis=1, keepdims=True) * innovation
-        backward[:, g] = (shares * variance[:, g, None] / predicted).sum(axis=1)
-        mean[:, part] += gain[:, None] * innovation
-        variance[:, g] = gain * scale * noise
-        evidence += special.logsumexp(logs, axis=1)
-    return particles, evidence
-
-
 def join_arcs(lips, shut):
     outer, inner = lips.astype(float).view(complex)[..., 0]
     upper, lower = np.arange(1, 16), np.arange(31, 16, -1)

@@ -107,13 +107,16 @@ cdef class LipReader:
         cdef lc_read_options options = lc_read_options(looks, tolerance, mirror, snap)
         cdef lc_reading seen
         cdef bint done
-        cdef int i
         with nogil:
             done = lc_read_lips(
                 hot, &self.reader, &picture.picture, window.window, options, &seen, NULL
             )
         if not done:
             raise MemoryError
+        return self.unpacked(&seen)
+
+    cdef tuple unpacked(self, const lc_reading *seen):
+        cdef int i
         points = PyByteArray_FromStringAndSize(<char *>seen.outputs, LC_COORDINATES * sizeof(float))
         further = [seen.outputs[i] for i in range(LC_COORDINATES, self.reader.lips.outputs)]
         return np.frombuffer(points, np.complex64), window_at(seen.window), *further

@@ -6,14 +6,19 @@ cdef extern from "resample.h" nogil:
     void hot_resample "hot->resample"(double *, ptrdiff_t, lc_scheme, uint64_t, double *, int64_t *)
 
 cdef extern from "switching.h" nogil:
-    ctypedef struct lc_group:
-        double length
+    enum:
+        LC_REGIMES
+        LC_MEANS
     ctypedef struct lc_walk:
-        const lc_group *groups
-        ptrdiff_t group_count, length
-        double scale, elapsed, switching
-    void hot_switching "hot->switching"(
-        const lc_walk *, const float *, uint64_t, float *, ptrdiff_t, double *
+        int length
+        double freedom, noise
+        double steps[LC_REGIMES]
+        double switching
+    ctypedef struct lc_belief:
+        double variance, backward
+    bint hot_switching "hot->switching"(
+        const lc_walk *, const float *, const float *, uint64_t, float *, ptrdiff_t, double *,
+        float *, lc_belief *,
     )
 
 cdef extern from "Python.h":
@@ -83,33 +88,22 @@ def resample(const double[::1] log_weights, unsigned scheme, uint64_t seed):
 
 
 def switching(
-    const double[:, ::1] groups,
-    double scale,
-    double elapsed,
-    const float[::1] observed,
-    double switching,
-    uint64_t seed,
-    float[:, ::1] particles,
-    double[::1] log_weights,
+    lc_walk walk, const float[::1] shift not None, const float[::1] observed not None,
+    uint64_t seed, float[:, ::1] particles not None, double[::1] log_weights not None,
 ):
-    """Move and weigh ``particles`` in place, as switching.h says. ``groups`` rows are lc_groups."""
-    cdef ptrdiff_t count = particle_count(log_weights), length = 0, g
-    if groups.shape[0] == 0 or groups.shape[1] * sizeof(double) != sizeof(lc_group):
-        raise ValueError("groups must have a row for each group")
-    for g in range(groups.shape[0]):
-        if not 1 <= groups[g, 0] <= observed.shape[0]:
-            raise ValueError("a group must fit in the state")
-        length += <ptrdiff_t>groups[g, 0]
+    """One step in place, as switching.h says. Returns the mean and the belief."""
+    cdef ptrdiff_t count = particle_count(log_weights)
     if not (
-        observed.shape[0] == length
+        0 < walk.length == shift.shape[0] == observed.shape[0] == particles.shape[1] - LC_MEANS
         and particles.shape[0] == count
-        and particles.shape[1] == 2 * length + 3 * groups.shape[0]
     ):
-        raise ValueError("the particles, the groups and the observation do not fit each other")
-    cdef lc_walk walk = lc_walk(
-        <const lc_group *>&groups[0, 0], groups.shape[0], length,
-        scale, elapsed, switching,
-    )
-    cdef PyThreadState *state = release_for(count)
-    hot_switching(&walk, &observed[0], seed, &particles[0, 0], count, &log_weights[0])
-    reacquire(state)
+        raise ValueError("the particles, the walk and the observation do not fit each other")
+    result = np.empty(walk.length, np.float32)
+    cdef float[::1] mean = result
+    cdef lc_belief belief
+    if not hot_switching(
+        &walk, &shift[0], &observed[0], seed, &particles[0, 0], count, &log_weights[0], &mean[0],
+        &belief,
+    ):
+        raise MemoryError
+    return result, belief
