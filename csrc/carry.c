@@ -127,7 +127,7 @@ static void pass_gate(lc_gate *gate, const float *variances, int points, double 
         gate->swing[i] = fading * gate->swing[i] + shift[i];
         energy += gate->swing[i] * gate->swing[i] / variances[i / 2];
     }
-    gate->activity = fmax(fmin(energy / (float)points, 10 * MOVING), gate->activity * fading);
+    gate->activity = fmax(fmin(energy / (float)points, 4 * MOVING), gate->activity * fading);
     const float open = between((float)((gate->activity - RESTING) / (MOVING - RESTING)),
                                (float)(elapsed / (LEAK + elapsed)), 1);
     gate->rest = gate->activity < RESTING ? 1 - open : 0;

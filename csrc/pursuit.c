@@ -125,7 +125,7 @@ static int take_lips(const lc_kernels *hot, lc_pursuit *p, double size, double d
 {
     const float *seen = p->reading.outputs;
     if (!p->has_lips) {
-        p->lip_gate = (lc_gate){.activity = 100};
+        p->lip_gate = (lc_gate){.activity = 0};
         for (int group = LC_OUTER; group <= LC_INNER; group++)
             begin(p, group, seen + STARTS[group], size * doubt);
         return 1;
