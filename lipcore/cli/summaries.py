@@ -72,7 +72,9 @@ def summarize(
 def _pairs(tracks: Path, grids: Path) -> list[tuple[Path, Path]]:
     """Each TextGrid with the track at the same place in the other folder."""
     pairs = []
-    for grid in sorted(grids.rglob("[!.]*.[Tt]ext[Gg]rid")):
+    for grid in sorted(grids.rglob("[!.]*")):
+        if grid.suffix.lower() != ".textgrid":
+            continue
         named = [tracks / grid.relative_to(grids).with_suffix(each) for each in _TRACK_SUFFIXES]
         present = [path for path in named if path.is_file()]
         if not present:

@@ -23,6 +23,7 @@ _WORDS = {
     **dict.fromkeys(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"), math.nan),
     **{"--undefined--": math.nan, "true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0},
 }
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019\xa0\u202f]\d{3})+(\.\d*)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -50,8 +51,8 @@ def read_numbers(
 ) -> Numbers:
     """Read numeric columns by name, whatever the delimiter, the decimal mark and their order.
 
-    Titles above the header, empty rows and other columns are passed over. ``whole`` names the
-    columns of whole numbers, in which ``1,234`` can only be a thousand and more.
+    Titles above the header, rows without a digit and other columns are passed over. ``whole``
+    names the columns of whole numbers, in which ``1,234`` can only be a thousand and more.
     """
     with path.open("rb") as binary:
         encoding = json.detect_encoding(binary.read(4))
@@ -103,7 +104,7 @@ def _rows(
     try:
         for cells in reader:
             line = header_line + reader.line_num
-            if not "".join(cells).strip() or cells[0].startswith("# "):
+            if not _DIGIT.search("".join(cells)) or cells[0].startswith("# "):
                 continue
             if len(cells) < needed or "".join(cells[len(header) :]).strip():
                 raise InputError(

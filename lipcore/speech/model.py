@@ -62,7 +62,7 @@ class Calibration(NamedTuple):
     gain: float
     """Scales a score so that chance gives it a deviation of 1."""
     strength: float
-    """A plain speaker's scaled score, over the root of the number of steps."""
+    """A usual speaker's scaled score, over the root of the number of steps."""
 
 
 def load(path: StrPath | None = None) -> tuple[Towers, Calibration]:

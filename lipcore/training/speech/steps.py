@@ -16,11 +16,11 @@ from lipcore.training.speech import recordings, towers
 from lipcore.training.speech.recordings import WINDOW, Recording
 from lipcore.training.workshop import Workshop
 
-STEPS = 1500
+STEPS = 1200
 _STUDIO = ("grid", "grid-s1")  # in sync as they come; they define an offset of 0
-SENTENCES = 400  # of speaker 1's 1,000: more of one person adds nothing
+SENTENCES = 200  # of speaker 1's 1,000: more of one person adds nothing
 _LARGEST_LAG = 10  # steps by which a training clip's sound may be off
-_FOLDS = 3
+_FOLDS = 2
 _TRIAL_SECONDS = (1, 2, 4, 8)
 _RIVALS = 4  # other people's lips that each trial's sound is tried with
 
@@ -66,7 +66,7 @@ def gather(data: Path, used: Collection[str], sentences: int) -> list[Recording]
 def in_sync(clips: list[Recording], steps: int, rng: np.random.Generator) -> list[Recording]:
     """Take out each clip's own offset, as a first model from the studio's clips finds it."""
     studio = [clip for clip in clips if clip.dataset in _STUDIO] or clips
-    first = Towers.from_arrays(towers.train(studio, max(steps // 2, 1), rng))
+    first = Towers.from_arrays(towers.train(studio, max(steps // 3, 1), rng))
     near = np.abs(matching.LAGS) <= _LARGEST_LAG
 
     def synced(clip: Recording) -> Recording:
