@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lipcore import files
-from lipcore.results.measures import Unit
+from lipcore.results.measures import Unit, converted
 from lipcore.results.tracks import NO_ID, Track
 
 _PANELS = {
@@ -29,11 +29,12 @@ def save(
 
     People who are seen at the same time get a column each.
     """
+    track.measures_in(unit, mm_per_pixel=mm_per_pixel)  # refuses eyes only if nobody has a face
     columns = list(_columns(track))
     figure = Figure(figsize=(10 * len(columns), 2 * len(_PANELS)), layout="constrained")
     grid = figure.subplots(len(_PANELS), len(columns), sharex=True, squeeze=False)
     for panels, (rows, ids) in zip(grid.T, columns, strict=True):
-        measures = rows.measures_in(unit, mm_per_pixel=mm_per_pixel)
+        measures = converted(rows.measures, unit, rows.face, mm_per_pixel)
         stages = rows.intervals(rows.stage)
         for axes, (title, names) in zip(panels, _PANELS.items(), strict=True):
             for name in names:

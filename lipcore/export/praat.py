@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lipcore.export import tiers
 from lipcore.results.face import POSE_NAMES
-from lipcore.results.measures import Unit
+from lipcore.results.measures import Unit, converted
 from lipcore.results.tracks import Track
 
 _HEADER = 'File type = "ooTextFile"\nObject class = "{}"\n\n'
@@ -22,9 +22,10 @@ def text_grid(track: Track) -> Iterator[str]:
 
 def collection(track: Track, unit: Unit, mm_per_pixel: float | None) -> Iterator[str]:
     """The lines of one file with that TextGrid, and a tier for each person and measure."""
+    track.measures_in(unit, mm_per_pixel=mm_per_pixel)  # refuses eyes only if nobody has a face
     series = []
     for suffix, person in tiers.people(track).items():
-        named = person.measures_in(unit, mm_per_pixel=mm_per_pixel)
+        named = converted(person.measures, unit, person.face, mm_per_pixel)
         named |= dict(zip(POSE_NAMES, person.face.pose.T, strict=True))
         series += [(f"{name}{suffix}", person.times, values) for name, values in named.items()]
         series.append((f"hidden{suffix}", person.times, person.hidden.astype(float)))

@@ -33,7 +33,7 @@ def read(path: StrPath) -> Tiers:
         raise InputError(f"{path}: not UTF-8 or UTF-16 text; {_WAY_OUT}") from None
     if "ooTextFile" not in text[:100] or "chronological" in text[:100]:
         raise InputError(f"{path}: not a TextGrid in Praat's long or short form; {_WAY_OUT}")
-    return _tiers(_Values("\n".join(text.splitlines()), path))
+    return _tiers(_Values(re.sub(r"\r\n?", "\n", text), path))
 
 
 class _Values:

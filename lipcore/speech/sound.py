@@ -1,11 +1,16 @@
 """Sound as the levels of a few frequency bands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lipcore.errors import InputError
+from lipcore.files import StrPath
 
 SAMPLE_RATE = 16_000
 RATE = 50
@@ -80,6 +85,44 @@ def listen(blocks: Iterable[NDArray[np.int16]], start: float = 0.0) -> Sound:
                 count = len(waiting[0])
     levels.append(_levels(np.concatenate([*waiting, lead[1:]])))
     return Sound(np.concatenate(levels), start)
+
+
+def read(video: StrPath, start: float, end: float) -> Sound:
+    """``listen`` to a stretch of a video's sound.
+
+    Parameters
+    ----------
+    video : str or path
+        A file with a sound track.
+    start, end : float
+        Seconds, as in ``Track.times``. Outside the sound track it is silent.
+
+    Returns
+    -------
+    Sound
+
+    Examples
+    --------
+    >>> from lipcore import speech
+    >>> speech.read("talk.mp4", 0, 0.5).levels.shape
+    (25, 24)
+    """
+    from lipcore.media import audio  # PyAV is slow to import
+
+    if not -np.inf < start <= end < np.inf:
+        raise ValueError(f"there is no stretch from {start} to {end} s")
+    if not audio.has_audio(path := Path(video)):
+        raise InputError(f"{path}: the video has no sound")
+
+    def blocks() -> Iterator[NDArray[np.int16]]:
+        left = round((end - start) * SAMPLE_RATE)
+        with closing(audio.read(path, start, SAMPLE_RATE, 1)) as endless:
+            for block in endless:
+                yield block[:left]
+                if (left := left - len(block)) <= 0:
+                    return
+
+    return listen(blocks(), start)
 
 
 def pauses(sound: Sound, start: float, end: float) -> NDArray[np.float64]:

@@ -115,6 +115,9 @@ def test_missing_is_missing_in_the_csv(tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.Collection"])
 def test_eyes_need_a_face(tmp_path, name):
     track = made_track()
+    track.face.values[5] = np.nan
+    track.save(tmp_path / name, unit="eyes")  # one of two people still has one
+    (tmp_path / name).unlink()
     track.face.values[:] = np.nan
     with pytest.raises(InputError, match="needs a face"):
         track.save(tmp_path / name, unit="eyes")

@@ -1,6 +1,6 @@
 """Clips of people talking, reduced to lip measures and band levels, and varied copies of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import lipcore
-from lipcore.media import audio
 from lipcore.speech import features, sound
 from lipcore.speech.features import Steps
 from lipcore.speech.matching import MARGIN_STEPS
@@ -43,23 +42,10 @@ class Recording:
         return replace(self, shapes=_at(self.shapes, np.arange(len(self)) - lag))
 
 
-def listen(path: Path, seconds: float) -> sound.Sound:
-    """The first seconds of a video's sound."""
-
-    def blocks() -> Iterator[NDArray[np.int16]]:
-        left = round(seconds * sound.SAMPLE_RATE)
-        for block in audio.read(path, 0, sound.SAMPLE_RATE, 1):
-            yield block[:left]
-            if (left := left - len(block)) <= 0:
-                return
-
-    return sound.listen(blocks())
-
-
 def record(path: Path, dataset: str, person: str, *, smooth: bool) -> Recording:
     """Track a clip of one person, and listen to it."""
     track = lipcore.track(path, smooth=smooth)
-    levels = listen(path, track.times[-1]).levels.astype(np.float32)
+    levels = sound.read(path, 0, track.times[-1]).levels.astype(np.float32)
     shapes = features.shapes(track, np.arange(len(levels)) / sound.RATE)
     return Recording(dataset, person, shapes, levels)
 
