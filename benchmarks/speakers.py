@@ -23,6 +23,12 @@ from lipcore.training.speech.recordings import Recording
 SECONDS = (2, 4, 7.9)  # HDTF's clips of 8 s lose a frame's time at the end
 SHIFTS = np.arange(-25, 26, 5)  # steps: up to 0.5 s either way
 FRAME = 0.04
+UNSEEN = ("spectre/samples/MEAD/*.mp4", "LivePortrait/assets/examples/driving/d20.mp4")
+HARD = {
+    "two men talking over each other": "VisualVoice/test_videos/interview.mp4",
+    "rap behind a microphone, and listeners": "face_recognition/examples/short_hamilton_clip.mp4",
+    "a song": "LivePortrait/assets/examples/driving/d6.mp4",
+}
 HEADER = (
     *("window", "speakers", "windows", "speaker wins", "own voice over 0.5", "voice-over over 0.5"),
     *("shift within a frame", "shift not told", "offset told for a voice-over"),
@@ -36,11 +42,26 @@ def unseen(data: Path) -> None:
         for path, person in datasets.clips(data, "hdtf")
         if datasets.is_held_out("hdtf", person)
     ]
-    for pattern in ("spectre/samples/MEAD/*.mp4", "spectre/samples/LRS3/*.mp4"):
+    for pattern in UNSEEN:
         paths = sorted(data.glob(pattern))
         clips += [recordings.record(path, "", path.stem[:4], smooth=True) for path in paths]
     towers, _ = model.load()
     harness.table(HEADER, _rows([(clip, towers) for clip in clips]))
+
+
+def hard(data: Path) -> None:
+    def rows() -> Iterator[tuple[object, ...]]:
+        for title, name in HARD.items():
+            track = lipcore.track(data / name, smooth=True, max_faces=2)
+            sound = speech.read(data / name, 0, track.times[-1])
+            for person in map(track.select, track.ids):
+                found, (start, *_, end) = (
+                    speech.match(sound, person),
+                    person.times[person.found][[0, -1]],
+                )
+                yield title, *person.ids, f"{start:.1f} to {end:.1f}", found.speaking, found.offset
+
+    harness.table(("video", "id", "seconds", "speaking", "offset"), rows())
 
 
 def folds(data: Path) -> None:
@@ -125,4 +146,4 @@ def _delayed(clip: Recording, shift: int, first: int, length: int) -> np.ndarray
 
 
 if __name__ == "__main__":
-    harness.main(unseen, folds, speed)
+    harness.main(unseen, hard, folds, speed)

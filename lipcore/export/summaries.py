@@ -85,7 +85,7 @@ def summarize(
         numbers.append(np.r_[statistics.T.ravel(), _mean(conditions[rows])])
     columns = [f"{name}_{statistic}" for name in names for statistic in _STATISTICS]
     columns += [f"{name}_mean" for name in _MEANS_ONLY]
-    table = {
+    table: Arrays = {
         name: np.array([row[place] for row in about], kind)
         for place, (name, kind) in enumerate(_ABOUT.items())
     }

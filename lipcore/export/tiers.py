@@ -41,10 +41,11 @@ def people(track: Track) -> dict[str, Track]:
     track = replace(track, track_ids=owners)
     ids, firsts = np.unique(owners, return_index=True)
     lasts = len(owners) - 1 - np.unique(owners[::-1], return_index=True)[1]
-    spans = np.searchsorted(track.frames, np.c_[track.frames[firsts] - 1, track.frames[lasts] + 2])
+    starts = np.searchsorted(track.frames, track.frames[firsts] - 1)
+    stops = np.searchsorted(track.frames, track.frames[lasts] + 1, side="right")
     return {
-        f"_{person}": track.take(slice(*span)).select(person)
-        for person, span in zip(ids.tolist(), spans.tolist(), strict=True)
+        f"_{person}": track.take(slice(start, stop)).select(person)
+        for person, start, stop in zip(ids.tolist(), starts, stops, strict=True)
         if person != NO_ID
     }
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,7 @@ from lipcore.geometry.contours import POINTS
 from lipcore.results import measures, velocities
 from lipcore.results.face import POSE_NAMES, Face
 from lipcore.results.lips import Lips
-from lipcore.results.measures import Unit
+from lipcore.results.measures import Stage, Unit
 
 NO_ID = -1
 Series = dict[str, NDArray[np.float64]]
@@ -233,7 +233,7 @@ class Track:
             inner=inner,
             shape=self.shape,
             confidence=float(self.confidence[row]),
-            stage=_stages(measures.measure(outer, inner)).item() or None,
+            stage=cast(Stage | None, _stages(measures.measure(outer, inner)).item() or None),
             face=face if np.isfinite(face.nose[0]) else None,
             track_id=int(track_id),
             hidden_estimate=float(self.hidden[row]),

@@ -1,12 +1,14 @@
 """What the model sees of lips and of sound: their changes, without the person and the room."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.results.tracks import Track
 from lipcore.speech.sound import loudness
 
-Steps = NDArray[np.float32]
+Steps = NDArray[np.floating[Any]]
 """(steps, channels), at ``sound.RATE``. NaN where nothing is known."""
 
 LENGTHS = (
@@ -19,7 +21,7 @@ _SLOW = 51  # steps: what lasts over a second is the person, the pose or the roo
 _CONTEXT = 151  # steps over which the size of movements and of the sound's changes is judged
 _LONGEST_STEP = 0.21  # seconds between two frames, over which no movement can be made out
 # For each measure, in spreads: how far it typically moves in speech.
-_TYPICAL = np.float32([0.06, 0.03, 0.2, 0.06, 0.015, 0.02, 0.1, 0.02])
+_TYPICAL = np.array([0.06, 0.03, 0.2, 0.06, 0.015, 0.02, 0.1, 0.02], np.float32)
 _STILL = 0.3  # of typical movement: anything smaller is not magnified, since it is mostly noise
 _STEADY = 3.0  # dB: the same for the sound
 _DEPTH = 40  # dB under the loudness nearby, below which a band holds only the room

@@ -97,7 +97,7 @@ def agreement(towers: Towers, shapes: Steps, levels: Steps) -> tuple[NDArray[np.
     deviation that chance gives for this very pair, as their agreement at all other lags shows it.
     So neither rhythm nor a shared start and end pass for a match.
     """
-    seen, heard = np.isfinite(shapes).all(axis=1), np.isfinite(levels).all(axis=1)
+    seen, heard = np.isfinite(shapes.sum(axis=1)), np.isfinite(levels.sum(axis=1))
     steps = min(int(seen.sum()), int(heard.sum()))
     if steps < _SHORTEST:
         return np.zeros(len(LAGS)), 0

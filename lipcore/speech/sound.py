@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lipcore.errors import InputError
 from lipcore.files import StrPath
@@ -182,9 +182,12 @@ def _levels(samples: NDArray[np.int16]) -> NDArray[np.float16]:
 def _filters() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The window's taper, scaled to full scale, and triangular bands on the mel scale."""
     taper = np.hanning(_WINDOW)
-    pitch = np.log1p(np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE) / 700)
-    edges, width = np.linspace(
-        *np.log1p(np.array([_LOWEST, _HIGHEST]) / 700), BANDS + 2, retstep=True
-    )
+    pitch = _pitch(np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE))
+    edges, width = np.linspace(_pitch(_LOWEST), _pitch(_HIGHEST), BANDS + 2, retstep=True)
     bands = np.maximum(1 - np.abs(pitch[:, None] - edges[1:-1]) / width, 0)
     return (taper / (taper.sum() * 2**14)).astype(np.float32), bands.astype(np.float32)
+
+
+def _pitch(hertz: ArrayLike) -> NDArray[np.float64]:
+    """The mel scale, but for a factor."""
+    return np.log1p(np.divide(hertz, 700))

@@ -64,7 +64,8 @@ def example(
     first = np.clip(spoken[0] - rng.integers(_LONGEST_REST), 0, len(steps) - WINDOW)
     kept = slice(first, max(spoken[-1] + rng.integers(_LONGEST_REST), first + WINDOW))
 
-    levels = _in_a_room(_other_voice(levels, rng), others[rng.integers(len(others))].levels, rng)
+    neighbor = others[int(rng.integers(len(others)))]
+    levels = _in_a_room(_other_voice(levels, rng), neighbor.levels, rng)
     movement, voice = features.movement(shapes[kept]), features.voice(levels[kept])
     start = rng.integers(len(movement) - WINDOW + 1)
     return movement[start : start + WINDOW], voice[start : start + WINDOW]
