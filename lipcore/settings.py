@@ -21,16 +21,31 @@ def require(settings: object, name: str, low: float, high: float) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkSettings(Settings):
-    """Settings of ``method="network"``."""
+    """Settings of ``method="network"``, the default.
+
+    Parameters
+    ----------
+    min_visibility : float, default 0.5
+        Lips are reported when the chance that they can be seen is above this, from 0.001 to 0.999.
+        Lower it to keep guesses behind hands and microphones. Raise it for fewer false lips.
+    particles : int, default 32
+        Video only: the filter's particles, up to 100,000. More make a track depend less on the
+        seed, and cost time.
+    steadiness : float, default 1.0
+        Video only: scales the noise that the filter expects, from 0.001 to 100. Higher is steadier
+        at rest and later to follow small movements.
+
+    Examples
+    --------
+    >>> lenient = lipcore.NetworkSettings(min_visibility=0.2)
+    >>> lipcore.segment("face.jpg", settings=lenient).outer.shape
+    (32, 2)
+    >>> tracker = lipcore.Tracker(settings=lipcore.NetworkSettings(steadiness=2))
+    """
 
     min_visibility: float = 0.5
-    """Lips are reported when the chance that they can be seen is above this. Lower it to keep
-    guesses behind hands and microphones."""
     particles: int = 32
-    """More particles make a track depend less on the seed, and cost time."""
     steadiness: float = 1.0
-    """Scales the noise that the filter expects. Higher is steadier at rest and later to follow
-    small movements."""
 
     def __post_init__(self) -> None:
         require(self, "min_visibility", 0.001, 0.999)
@@ -136,12 +151,29 @@ class DbnSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class FusedSettings(NetworkSettings):
-    """Settings of ``method="fused"``, beside those of the network that it starts from."""
+    """Settings of ``method="fused"``, beside those of the network that it starts from.
+
+    Parameters
+    ----------
+    min_visibility : float, default 0.5
+        As in :class:`NetworkSettings`.
+    particles, steadiness
+        Inherited, and without effect: this method is for photos.
+    reach : float, default 0.03
+        How far color can pull an edge from the network's, in mouth widths, from 0.001 to 0.1.
+    trust : float, default 0.3
+        The share of that pull that the contour follows, from 0 to 1. With 0 the contours are the
+        network's. Raise it for lipstick, whose edge is sharp in color.
+
+    Examples
+    --------
+    >>> bold = lipcore.FusedSettings(trust=0.8)
+    >>> lipcore.segment("face.jpg", method="fused", settings=bold).outer.shape
+    (32, 2)
+    """
 
     reach: float = 0.03
-    """How far color can pull an edge from the network's, in mouth widths."""
     trust: float = 0.3
-    """The share of that pull that the contour follows. With 0 only the masks change."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

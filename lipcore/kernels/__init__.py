@@ -1,4 +1,5 @@
-"""The C kernels, on any NumPy arrays. Inputs are never changed, and the GIL is released.
+"""The C kernels. Those that the reference shows take any NumPy arrays, never change them, and
+release the GIL. The other names are for lipcore's own use.
 
 The fastest variant that the processor can run is chosen on import. The environment variable
 ``LIPCORE_ISA`` (``baseline``, ``avx2``, ``avxvnni``, ``avx512`` or ``dotprod``) forces one.

@@ -53,7 +53,7 @@ class Picture:
         height: int,
     ) -> None: ...
     def sample(
-        self, warp: Sequence[float], width: int, height: int, standardize: bool = False
+        self, warp: Sequence[float], width: int, height: int, *, standardize: bool = False
     ) -> NDArray[np.float32]: ...
 
 GROUP: int

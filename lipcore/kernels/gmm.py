@@ -13,8 +13,27 @@ def gmm_log_likelihood(
 ) -> NDArray[np.float64]:
     """log p(c) of each feature vector under a diagonal Gaussian mixture (Ozgur et al., eq. 1).
 
-    ``features`` is (..., D), ``weights`` (K,), and ``means`` and ``variances`` (K, D). The result
-    has shape (...). It is NaN where a feature is, and stays finite far from every component.
+    Parameters
+    ----------
+    features : (..., D) array_like
+        The vectors c, such as a picture's colors.
+    weights : (K,) array_like
+        Each component's share.
+    means, variances : (K, D) array_like
+        Each component's mean and the diagonal of its covariance.
+
+    Returns
+    -------
+    (...) float64 array
+        It is NaN where a feature is, and stays finite far from every component.
+
+    Examples
+    --------
+    The density of a standard normal distribution at 0 and at 1:
+
+    >>> field = lipcore.kernels.gmm_log_likelihood([[0], [1]], [1], [[0]], [[1]])
+    >>> np.exp(field).round(3).tolist()
+    [0.399, 0.242]
     """
     features = np.atleast_1d(features)
     dtype = np.float32 if np.can_cast(features.dtype, np.float32) else np.float64

@@ -20,12 +20,34 @@ def evolve_level_set(
     This is eq. 4-5 of Ozgur et al., in pixels per unit time, with an upwind scheme and a time
     step chosen for stability.
 
-    ``phi`` is (H, W) and negative inside; it need not be a distance. ``speed`` (F) and
-    ``stopping`` (g) are numbers or (H, W) arrays. More ``curvature`` (epsilon) gives a rounder
-    front: on its own it shrinks a circle as r^2 = r0^2 - 2 * curvature * t. With ``duration=None``
-    the front runs until it rests: until no part moves at 0.5% of the highest speed near it.
+    Parameters
+    ----------
+    phi : (H, W) array_like
+        Negative inside the front. It need not be a distance.
+    speed : float or (H, W) array_like
+        F: positive values push the front outward.
+    stopping : float or (H, W) array_like, optional
+        g: scales the whole motion, so the front halts where it is 0. By default 1.
+    curvature : float
+        epsilon: more gives a rounder front. On its own it shrinks a circle as
+        r^2 = r0^2 - 2 * curvature * t.
+    duration : float, optional
+        How long the front moves. By default it runs until it rests, which is when no part moves
+        at 0.5% of the highest speed near it.
 
-    Returns the signed distance to the new front, cut off at 4 pixels.
+    Returns
+    -------
+    (H, W) float32 array
+        The signed distance to the new front, cut off at 4 pixels.
+
+    Examples
+    --------
+    A circle of radius 30 shrinks to one of 20:
+
+    >>> circle = np.hypot(*np.mgrid[-50:50, -50:50]) - 30
+    >>> phi = lipcore.kernels.evolve_level_set(circle, speed=0, curvature=1, duration=250)
+    >>> round(float(np.sqrt((phi < 0).sum() / np.pi)))
+    20
     """
     start = np.asarray(phi)
     if start.ndim != 2:

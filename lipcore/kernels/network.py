@@ -57,7 +57,7 @@ class Network(PackedNetwork):
     """
 
     def __init__(
-        self, layers: Sequence[tuple[Any, ...]], standardize: bool, *, fine_outputs: bool = True
+        self, layers: Sequence[tuple[Any, ...]], *, standardize: bool, fine_outputs: bool = True
     ) -> None:
         given = _checked(layers)
         self._remake = partial(Network, given, standardize=standardize, fine_outputs=fine_outputs)

@@ -20,8 +20,24 @@ def resample(
 ) -> NDArray[np.int64]:
     """Draw N sorted indices from N unnormalized log weights.
 
-    Every scheme is unbiased; ``systematic`` adds the least noise and ``multinomial`` the most.
-    NaN counts as no weight, and when no particle has weight all count the same.
+    Parameters
+    ----------
+    log_weights : (N,) array_like
+        NaN counts as no weight. When no particle has weight, all count the same.
+    scheme : {"systematic", "stratified", "multinomial", "residual"}
+        Every scheme is unbiased. ``"systematic"`` adds the least noise, ``"multinomial"`` the most.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same indices. By default they differ from call to call.
+
+    Returns
+    -------
+    (N,) int64 array
+        The particles that live on, each as often as it was drawn.
+
+    Examples
+    --------
+    >>> lipcore.kernels.resample([np.log(3), -np.inf, 0, -np.inf], seed=0).tolist()
+    [0, 0, 0, 2]
     """
     if scheme not in _SCHEMES:
         raise ValueError(f"scheme must be one of {_SCHEMES}, not {scheme!r}")
@@ -35,5 +51,21 @@ def resample(
 
 
 def effective_sample_size(log_weights: ArrayLike) -> float:
-    """1 / sum(w^2) of the normalized weights: N when they are equal, 1 when one has it all."""
+    """How many equal particles some weighted ones are worth: 1 / sum(w^2), with sum(w) = 1.
+
+    Parameters
+    ----------
+    log_weights : (N,) array_like
+        Unnormalized, as for :func:`resample`.
+
+    Returns
+    -------
+    float
+        N when the weights are equal, and 1 when one particle has it all.
+
+    Examples
+    --------
+    >>> round(lipcore.kernels.effective_sample_size([0, 0, -np.inf]), 3)
+    2.0
+    """
     return _native.effective_sample_size(np.ascontiguousarray(log_weights, float))

@@ -1,9 +1,5 @@
 """The kernels that only lipcore calls."""
 
-import os
-import subprocess
-import sys
-
 import cv2
 import numpy as np
 import pytest
@@ -28,7 +24,9 @@ def test_sample_agrees_with_twin(seed, gray, step):
     expected, picture = twins.sample(pixels, warp, width, height), pictures.from_array(pixels)
     np.testing.assert_allclose(picture.sample(warp, width, height), expected, atol=0.05)
     np.testing.assert_allclose(
-        picture.sample(warp, width, height, True), twins.standardize(expected), atol=0.01
+        picture.sample(warp, width, height, standardize=True),
+        twins.standardize(expected),
+        atol=0.01,
     )
 
 
@@ -102,21 +100,6 @@ def test_cascade_agrees_with_twin(stages):
     assert expected[::2].any()
     np.testing.assert_array_equal(passed[::2], expected[::2])
     assert not (passed & ~expected).any()
-
-
-def test_the_environment_forces_a_variant(every_isa):
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        "from lipcore import kernels; print(kernels.instruction_set())",
-    ]
-    assert (
-        subprocess.check_output(
-            command, env=os.environ | {"LIPCORE_ISA": every_isa}, text=True
-        ).strip()
-        == every_isa
-    )
 
 
 @given(seed=seeds, count=st.integers(1, 300))

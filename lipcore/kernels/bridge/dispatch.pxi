@@ -14,7 +14,18 @@ hot = lc_variant(0)
 
 
 def instruction_sets():
-    """The variants of the kernels that this processor can run, fastest first."""
+    """The variants of the kernels that this processor can run, fastest first.
+
+    Returns
+    -------
+    tuple of str
+        Some of ``"avx512"``, ``"avxvnni"``, ``"avx2"`` and ``"dotprod"``, and then ``"baseline"``.
+
+    Examples
+    --------
+    >>> lipcore.kernels.instruction_sets()[-1]
+    'baseline'
+    """
     names = []
     while lc_variant(len(names)) != NULL:
         names.append(lc_variant(len(names)).name.decode())
@@ -22,7 +33,18 @@ def instruction_sets():
 
 
 def instruction_set():
-    """The variant in use."""
+    """The variant in use: the fastest, unless the variable ``LIPCORE_ISA`` names another.
+
+    Returns
+    -------
+    str
+        One of :func:`instruction_sets`.
+
+    Examples
+    --------
+    >>> lipcore.kernels.instruction_set() in lipcore.kernels.instruction_sets()
+    True
+    """
     return hot.name.decode()
 
 

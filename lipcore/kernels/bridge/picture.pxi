@@ -66,7 +66,7 @@ cdef class Picture:
         for index in range(self.held):
             PyBuffer_Release(&self.views[index])
 
-    def sample(self, warp, int width, int height, bint standardize=False):
+    def sample(self, warp, int width, int height, *, bint standardize=False):
         """Cut a float32 RGB window. ``warp`` is a flat 2x3 matrix from its x, y to the picture's.
 
         Values are in 0-255, or with ``standardize`` as a network takes them.
