@@ -1,6 +1,8 @@
 """The kernels beside scikit-learn, SimpleITK and ``particles``. Run under ``taskset -c 0``."""
 
 import os
+import subprocess
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +21,14 @@ RNG = np.random.default_rng(0)
 
 def _row(name: str, ours: float, theirs: float) -> tuple[object, ...]:
     return name, f"{ours:.4f}", f"{theirs:.4f}", f"{theirs / ours:.1f}x"
+
+
+X86_FLAGS = {
+    "baseline": "",
+    "avx2": "-mavx2",
+    "avxvnni": "-mavx2 -mavxvnni",
+    "avx512": "-mavx512f -mavx512bw -mavx512vnni",
+}
 
 
 def gmm(data: Path) -> None:
@@ -100,39 +110,44 @@ def resampling(data: Path) -> None:
     harness.table(("", "lipcore", "particles", "ratio"), rows)
 
 
-def network(data: Path) -> None:
-    """One pass of the lip network with each instruction set, cutting its window included."""
-    harness.require_cores(1)
-    arrays, sizes, multiplies = (
-        models.part(models.read("network"), "lips"),
-        [(layout.HEIGHT, layout.WIDTH)],
-        0,
-    )
+def _multiply_adds(arrays: Arrays) -> int:
+    """In one pass of the lip network."""
+    sizes, total = [np.array((layout.HEIGHT, layout.WIDTH))], 0
     for index, (source, _, *steps, _) in enumerate(arrays["wiring"].tolist()):
-        weights = arrays[f"weights{index}"]
-        sizes.append(
-            tuple(
-                (side + 2 * pad - k) // stride + 1
-                for side, k, stride, pad in zip(
-                    sizes[source], weights.shape[1:3], steps[:2], steps[2:], strict=True
-                )
-            )
+        weights, stride, pad = arrays[f"weights{index}"], steps[:2], np.array(steps[2:])
+        sizes.append((sizes[source] + 2 * pad - weights.shape[1:3]) // stride + 1)
+        total += weights.size * int(sizes[-1].prod())
+    return total
+
+
+def _peak(variant: str) -> int:
+    """The processor's limit for a variant's instructions, in billions a second: see peak.c."""
+    here = Path(__file__).parent
+    with tempfile.TemporaryDirectory() as folder:
+        program, flags = Path(folder, "peak"), X86_FLAGS[variant].split()
+        subprocess.run(
+            ["cc", "-O2", *flags, "-I", here.parent / "csrc", here / "peak.c", "-o", program],
+            check=True,
         )
-        multiplies += weights.size * sizes[-1][0] * sizes[-1][1]
-    picture, lips, rows = (
-        pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8)),
-        networks.network(arrays, standardize=True),
-        [],
-    )
+        return int(subprocess.check_output(program))
+
+
+def network(data: Path) -> None:
+    """One pass of the lip network with each x86 variant, beside the processor's limit."""
+    harness.require_cores(1)
+    arrays = models.part(models.read("network"), "lips")
+    picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
+    window = pictures.IDENTITY, layout.WIDTH, layout.HEIGHT
+    lips, work, rows = networks.network(arrays, standardize=True), _multiply_adds(arrays), []
     for name in reversed(kernels.instruction_sets()):
         kernels.use_instruction_set(name)
-        (time,) = harness.milliseconds(
-            lambda: lips.run(picture, pictures.IDENTITY, layout.WIDTH, layout.HEIGHT), rounds=999
+        whole, cutting = harness.milliseconds(
+            partial(lips.run, picture, *window), partial(picture.sample, *window), rounds=499
         )
-        rows.append((name, time, f"{multiplies / time / 1e6:.0f}"))
-    harness.table(
-        ("instruction set", "ms", f"billion multiply-adds a second, of {multiplies:,} a pass"), rows
-    )
+        rate, peak = work / (whole - cutting) / 1e6, _peak(name)
+        rows.append((name, whole, cutting, f"{rate:.0f}", peak, f"{rate / peak:.0%}"))
+    print(f"{work:,} multiply-adds a pass. Rates are in billions a second.\n")
+    harness.table(("variant", "pass, ms", "of which cutting", "rate", "limit", "share"), rows)
 
 
 def _as_onnx(arrays: Arrays) -> bytes:
@@ -154,7 +169,7 @@ def _as_onnx(arrays: Arrays) -> bytes:
         )
     ends = {
         "map0": (1, 3, layout.HEIGHT, layout.WIDTH),
-        f"map{index + 1}": (1, layout.OUTPUTS, 1, 1),
+        f"map{index + 1}": (1, len(bias), 1, 1),
     }
     start, end = ([helper.make_tensor_value_info(n, TensorProto.FLOAT, s)] for n, s in ends.items())
     graph = helper.make_graph(nodes, "lips", start, end, tensors)
@@ -171,7 +186,7 @@ def runtimes(data: Path) -> None:
     arrays = models.part(models.read("network"), "lips")
     picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
     window = pictures.IDENTITY, layout.WIDTH, layout.HEIGHT
-    pixels = picture.sample(*window, True).transpose(2, 0, 1)[None].copy()
+    pixels = picture.sample(*window, standardize=True).transpose(2, 0, 1)[None].copy()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(_as_onnx(arrays), options)

@@ -75,4 +75,4 @@ def network(arrays: Arrays, standardize: bool, *, fine_outputs: bool = True) -> 
         (arrays[f"weights{index}"], arrays[f"bias{index}"], *wiring)
         for index, wiring in enumerate(arrays["wiring"].tolist())
     ]
-    return Network(layers, standardize, fine_outputs=fine_outputs)
+    return Network(layers, standardize=standardize, fine_outputs=fine_outputs)

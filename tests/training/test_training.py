@@ -121,7 +121,7 @@ def test_the_trained_network_is_the_one_that_c_runs():
     )
     network(convnet.standardized(pixels))  # moves the norms' statistics
     expected = network.eval()(convnet.standardized(pixels))[0].detach().numpy()
-    ours = networks.network(network.arrays(), True).run(
+    ours = networks.network(network.arrays(), standardize=True).run(
         pictures.from_array(pixels[0]), pictures.IDENTITY, 72, 64
     )
     np.testing.assert_allclose(ours, expected, atol=0.003 * np.abs(expected).max())
