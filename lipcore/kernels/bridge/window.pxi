@@ -19,7 +19,8 @@ cdef class Window:
 
     cdef lc_window window
 
-    def __init__(self, double complex center, double complex axis):
+    def __init__(self, center, axis):
+        # Not as `double complex`: under the stable ABI that drops a complex64's imaginary part.
         self.window.center = lc_point(center.real, center.imag)
         self.window.axis = lc_point(axis.real, axis.imag)
 
