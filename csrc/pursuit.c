@@ -55,7 +55,7 @@ static void begin(lc_pursuit *p, int group, const float *observed, double unit)
 {
     const int length = STARTS[group + 1] - STARTS[group];
     const double noise = p->groups[group].noise * unit;
-    const double variance = (group < LC_FACE ? FIRST_VARIANCE : 1) * noise * noise;
+    const double variance = FIRST_VARIANCE * noise * noise;
     float *particle = particles_of(p, group);
     for (ptrdiff_t i = 0; i < p->count; i++, particle += LC_MEANS + length) {
         p->tail[group * p->count + i] = 0;

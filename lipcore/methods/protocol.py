@@ -9,10 +9,12 @@ from lipcore.locate.pyramid import Part
 from lipcore.results.lips import Lips
 from lipcore.windows import Window
 
+_LEAD, _LONGEST_LEAD = 0.7, 0.1  # a share of the last movement, and seconds
+
 
 def lead_time(elapsed: float) -> float:
     """For how many seconds a follower takes the last movement to go on."""
-    return 0.7 * min(elapsed, 0.1)
+    return _LEAD * min(elapsed, _LONGEST_LEAD)
 
 
 class Follower(Protocol):

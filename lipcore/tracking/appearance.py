@@ -22,8 +22,7 @@ BLANK = 0.03
 HEAD: Extent = (-0.7, -0.7, 0.7, 0.7)
 
 _LOOKS_SIDE = 10
-_UNCHANGED = 0.35  # of a region's contrast
-_FLAT = 30  # gray levels that are added to that contrast
+_UNCHANGED = 0.75  # of a region's mean deviation; a face that was not there changes it by 1 or more
 _STIRRED = 25  # gray levels
 _STIRRED_AREA = 0.3  # of a face's
 
@@ -73,7 +72,9 @@ class Scene:
             return False
         cells = cells_of(now, face, HEAD)
         before, after = self._glance.gray[cells], now.gray[cells]
-        return bool(np.abs(after - before).mean() < _UNCHANGED * (after.std() + _FLAT))
+        return bool(
+            np.abs(after - before).mean() < _UNCHANGED * np.abs(after - after.mean()).mean()
+        )
 
     def stirred_since(self, before: "Scene", ignored: list[Window]) -> bool:
         """Whether something as large as a face has moved, but for followed and ignored ones."""

@@ -1,6 +1,7 @@
 """Which parts of a frame to search for new faces: a few in each frame, and none that are still."""
 
 import heapq
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,13 +12,16 @@ from numpy.typing import NDArray
 from lipcore.kernels import Glance, Picture
 from lipcore.locate.pyramid import Part
 from lipcore.methods.protocol import Finder
-from lipcore.tracking.appearance import HEAD, Cells, cells_in, cells_of
+from lipcore.models import face_layout
+from lipcore.tracking.appearance import Cells, cells_in, cells_of
 from lipcore.windows import Window
 
 ROUND = 0.36
 """Seconds within which every part that changes is searched."""
 
 _PIXELS_A_SECOND = 200_000  # for each level, while someone is missed: large faces are cheap to find
+_BODY = (-1.2, -0.8, 1.2, 4.0)  # left, top, right and bottom, in face sizes
+_MINOR = 0.5  # faces under this share of the largest followed are sought only when stale
 _STALE = 2.0  # seconds after which a part is searched though no change was seen in it
 _CHANGED = 4  # gray levels in one cell
 _STIR, _STIR_RATIO = 0.02, 4  # a step's unlikeness, and over the last one's, that is worth a look
@@ -30,6 +34,8 @@ class _Beat(NamedTuple):
     cells: Cells
     urgent_period: float
     """Seconds between its turns while someone is missed."""
+    largest: float
+    """The size of the largest faces that no coarser level finds."""
     phase: float
     """When in a period its turn is, from 0 to 1."""
 
@@ -74,6 +80,13 @@ class Lookout:
         else:
             indices = self._take_turns(time, urgent=urgent)
         self._last_step, self._was_urgent = step, urgent
+        if indices and known and not urgent:
+            least = _MINOR * max(abs(face.axis) for face in known)
+            indices = [
+                index
+                for index in indices
+                if self._beats[index].largest > least or self._is_stale(index, time)
+            ]
         return self._changed(indices, glance, time, known) if indices else []
 
     def _lay_out(self, picture: Picture, glance: Glance) -> None:
@@ -85,12 +98,15 @@ class Lookout:
         for part in parts:
             totals[part.level] += round(part.cost(picture))
         so_far: Counter[float] = Counter()
+        steps = {level: Part(level).step(picture) for level in totals}
         for part in parts:
             so_far[part.level] += round(part.cost(picture))
             total = totals[part.level]
             cells = cells_in(glance, part.box or (0, 0, *self._size))
             period = min(total / _PIXELS_A_SECOND, ROUND)
-            self._beats.append(_Beat(part, cells, period, so_far[part.level] / total))
+            coarser = (step for level, step in steps.items() if level < part.level)
+            largest = face_layout.SMALLEST * min(coarser, default=math.inf)
+            self._beats.append(_Beat(part, cells, period, largest, so_far[part.level] / total))
 
     def _take_turns(self, time: float, *, urgent: bool) -> list[int]:
         taken = []
@@ -101,19 +117,21 @@ class Lookout:
             heapq.heappush(self._turns, (time + period - max(time - turn, 0) % period, index))
         return sorted(index for _, index in taken)
 
+    def _is_stale(self, index: int, time: float) -> bool:
+        return index not in self._searched or time - self._searched[index][0] > _STALE
+
     def _changed(
         self, indices: Sequence[int], glance: Glance, time: float, known: list[Window]
     ) -> list[Part]:
         gray, parts = glance.gray, []
         watched = np.ones_like(gray)
         for face in known:
-            watched[cells_of(glance, face, HEAD)] = 0
+            watched[cells_of(glance, face, _BODY)] = 0
         for index in indices:
             part, cells, *_ = self._beats[index]
-            when, before = self._searched.get(index, (-np.inf, gray))
-            if (
-                time - when > _STALE
-                or (np.abs(gray[cells] - before[cells]) * watched[cells]).max() > _CHANGED
+            if self._is_stale(index, time) or (
+                (np.abs(gray[cells] - self._searched[index][1][cells]) * watched[cells]).max()
+                > _CHANGED
             ):
                 self._searched[index] = time, gray
                 parts.append(part)

@@ -23,6 +23,10 @@ _TOUCHING, _CROWDED = 1.2, 1.5  # in face sizes
 # Products of looks. Another face in the same place gives 0.6 as a rule, and 0.9 now and then.
 _ALIKE = 0.8
 _ALIKE_HALF_HIDDEN, _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = -0.5, 0.72, 0.92
+_MORE_ALIKE = 0.1
+_FRESH_LOOKS = 0.3  # the weight of each review in someone's looks
+_KEEPS_GOING, _VELOCITY_MEMORY = 1.0, 0.2  # seconds
+_LEFT_HOME = 1  # face sizes after which it is checked that a follower still has its person
 _ELSEWHERE = 1.5  # in face sizes
 _STRIDE, _RUNNING = 2, 6  # how far someone out of sight can get: face sizes, and more a second
 
@@ -45,17 +49,17 @@ class Person:
 
     def expected(self, time: float) -> Window:
         """Where they would be, had they kept going."""
-        travel = self.velocity * min(time - self.last_seen, 1)
+        travel = self.velocity * min(time - self.last_seen, _KEEPS_GOING)
         return Window(self.place.center + travel, self.place.axis)
 
     def meets(self, other: "Person") -> bool:
-        """Whether their faces touch, or are on course to within two seconds."""
+        """Whether their faces touch, or are on course to within ``MEMORY``."""
         apart, closing = other.place.center - self.place.center, other.velocity - self.velocity
-        soonest = min(max(-(apart / closing).real, 0), 2) if closing else 0
+        soonest = min(max(-(apart / closing).real, 0), MEMORY) if closing else 0
         return abs(apart + closing * soonest) < _TOUCHING * abs(self.place.axis)
 
     def unlikeness(
-        self, place: Window, looks: NDArray[np.float32], time: float, is_crowded: bool
+        self, place: Window, looks: NDArray[np.float32], time: float, *, is_crowded: bool
     ) -> float:
         """Below 1 for a face that may be theirs. In a crowd, another may hide part of it."""
         distance = min(known.mismatch(place) for known in (self.place, self.expected(time)))
@@ -111,7 +115,7 @@ class Roster:
             self._keep_passing(time)
         present = [person for person in self._people if person.follower]
         for person in present:
-            if person.home and person.home.mismatch(person.place) > 1:
+            if person.home and person.home.mismatch(person.place) > _LEFT_HOME:
                 self._look_back(picture, person, person.home)
         if len(present) < self._size:
             self._search(picture, glance, time)
@@ -147,7 +151,7 @@ class Roster:
                 continue
             place, elapsed = person.follower.place, time - person.last_seen
             velocity = (place.center - person.place.center) / elapsed
-            person.velocity += (velocity - person.velocity) * min(5 * elapsed, 1)
+            person.velocity += (velocity - person.velocity) * min(elapsed / _VELOCITY_MEMORY, 1)
             person.place, person.last_seen = place, time
 
     def _look_back(self, picture: Picture, person: Person, home: Window) -> None:
@@ -155,9 +159,11 @@ class Roster:
         likeness = float(person.looks @ looks_at(picture, person.place))
         if likeness < _ALIKE:
             for stayed in self._finder.find(picture, [home], self._known(), []):
-                if person.looks @ looks_at(picture, stayed.place) > max(likeness + 0.1, _ALIKE):
+                if person.looks @ looks_at(picture, stayed.place) > max(
+                    likeness + _MORE_ALIKE, _ALIKE
+                ):
                     person.follower, person.place, person.velocity = stayed, stayed.place, 0j
-        if likeness >= _ALIKE or home.mismatch(person.place) > 2:
+        if likeness >= _ALIKE or home.mismatch(person.place) > 2 * _LEFT_HOME:
             person.home = person.place
 
     def _known(self) -> list[Window]:
@@ -182,7 +188,9 @@ class Roster:
         for follower in self._finder.find(picture, hints, known, parts):
             place, looks = follower.place, looks_at(picture, follower.place)
             is_crowded = self._is_crowded(place)
-            costs = [person.unlikeness(place, looks, time, is_crowded) for person in absent]
+            costs = [
+                person.unlikeness(place, looks, time, is_crowded=is_crowded) for person in absent
+            ]
             is_awaited = any(map(place.overlaps, expected)) and min(costs) < 1
             if (
                 absent
@@ -211,7 +219,7 @@ class Roster:
             looks = looks_at(picture, person.place)
             if person.looks @ looks > _ALIKE:
                 person.home = person.place
-            person.looks = unit(person.looks + 0.3 * looks)
+            person.looks = unit(person.looks + _FRESH_LOOKS * looks)
         if len(present) < min(self._size, len(self._people)):
             return
         before, self._scene = self._scene, Scene(glance, [person.place for person in present])

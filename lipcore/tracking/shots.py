@@ -32,6 +32,7 @@ _SURELY_NEW = 0.72  # more than a flash leaves
 _STANDS_OUT = 0.2  # over the steps before and after, which a whip pan raises too
 _KEPT = 2  # gray levels
 _INSET = 0.3  # with this share of the picture kept, something was only put over the rest
+_STAYS = 0.7  # of the step must be left between any frames on its two sides
 _ISOLATED = 5  # times the largest step nearby
 
 # Jump cuts. Changes are in units of the region's contrast.
@@ -41,6 +42,9 @@ _UPPER_HEAD = 0.42  # the share of its rows that speech, a caption or a covered 
 _UPPER_HEAD_SHARE = 0.015  # of those cells must change suddenly
 _FLAT = 5  # gray levels that are added to the contrast
 _NOISE = 0.01
+_LONG_STEP = 1.5  # times the usual time between frames: some are missing
+_FROZEN = 8  # times the usual step; a step this large ends a run of repeated frames...
+_LIKE_STEP = 0.25  # ...and a later one that it is this share of is more of the same
 _NOT_LIGHT = 0.12  # see _balance
 _SETTLED = 8  # frames of a video before its usual steps are known
 
@@ -173,7 +177,7 @@ def _is_hard_cut(shot: list[_Moment], moment: _Moment, after: list[_Moment]) -> 
         return False
     # After a flash, the picture comes back.
     across = [(last, each) for each in after] + [(each, moment) for each in shot[-1 - AHEAD : -1]]
-    return all(one.glance.unlikeness(other.glance) > 0.7 * step for one, other in across)
+    return all(one.glance.unlikeness(other.glance) > _STAYS * step for one, other in across)
 
 
 def _share_kept(one: _Moment, other: _Moment) -> float:
@@ -211,7 +215,7 @@ def _has_jumped(shot: list[_Moment], moment: _Moment, after: list[_Moment], face
     grays /= grays[at].std() + _FLAT
     changes = np.abs(grays[1:] - grays[:-1])
     usual = max(moments[i + 1].elapsed for i in nearby)
-    if 0 < 1.5 * usual < moment.elapsed:  # more may happen in a longer time
+    if 0 < _LONG_STEP * usual < moment.elapsed:  # more may happen in a longer time
         changes[at] *= usual / moment.elapsed
     change, totals = changes[at] - _NOISE, changes.mean(axis=(1, 2))
     sudden = change > 2 * changes[nearby].max(axis=0)
@@ -236,8 +240,8 @@ def _has_jumped(shot: list[_Moment], moment: _Moment, after: list[_Moment], face
 
 def _is_repeated(totals: NDArray[np.float32], at: int) -> bool:
     """Whether a step is the usual one of a video that shows each picture for several frames."""
-    is_frozen_between = np.median(totals) < 0.1 * totals[at]
-    return bool(is_frozen_between and totals[:at].max() > 0.6 * totals[at])
+    between, earlier = np.sort(totals)[len(totals) // 2], totals[:at].max()
+    return bool(earlier > max(_FROZEN * between, _LIKE_STEP * totals[at]))
 
 
 class _JumpSigns(NamedTuple):

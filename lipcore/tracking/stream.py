@@ -8,6 +8,7 @@ from lipcore.filter import smoothing
 from lipcore.kernels import Picture
 from lipcore.results.lips import Lips
 from lipcore.tracking import shots
+from lipcore.tracking.engine import Engine
 
 if TYPE_CHECKING:
     from lipcore.tracking.tracker import Tracker
@@ -47,25 +48,25 @@ def follow(
     Frames come out a few frames late, so their pixels must stay valid while they are held. If
     ``frames`` raises, the frames before that come out first.
     """
-    tracked = _tracked(frames, tracker)
-    return _smoothed(tracked, tracker) if smooth else tracked
+    tracked = _tracked(frames, tracker.engine)
+    return _smoothed(tracked, tracker.engine) if smooth else tracked
 
 
-def _tracked(frames: Iterable[_Frame], tracker: "Tracker") -> Iterator[Tracked[_Frame]]:
+def _tracked(frames: Iterable[_Frame], engine: Engine) -> Iterator[Tracked[_Frame]]:
     def foresee(frame: _Frame) -> None:
-        tracker.foresee(frame.picture, frame.time)
+        engine.foresee(frame.picture, frame.time)
 
     for frame in _delayed(frames, shots.AHEAD, foresee):
-        cuts = len(tracker.cuts)
-        lips = tracker.step(frame.picture, frame.time)
-        yield Tracked(frame, lips, len(tracker.cuts) > cuts)
+        cuts = len(engine.cuts)
+        lips = engine.step(frame.picture, frame.time)
+        yield Tracked(frame, lips, len(engine.cuts) > cuts)
 
 
-def _smoothed(tracked: Iterable[Tracked[_Frame]], tracker: "Tracker") -> Iterator[Tracked[_Frame]]:
+def _smoothed(tracked: Iterable[Tracked[_Frame]], engine: Engine) -> Iterator[Tracked[_Frame]]:
     smoother = smoothing.Smoother()
 
     def queue(each: Tracked[_Frame]) -> None:
-        smoother.add(each.lips, tracker.revisions())
+        smoother.add(each.lips, engine.revisions())
 
     for frame, _, cut in _delayed(tracked, smoothing.LAG, queue):
         yield Tracked(frame, smoother.release(), cut)

@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 from lipcore import methods
 from lipcore.errors import BrokenVideoError
 from lipcore.files import StrPath
-from lipcore.filter.smoothing import Revision
-from lipcore.kernels import Picture
 from lipcore.media import frames, photos, pictures
 from lipcore.media.pictures import Channels
 from lipcore.methods import VideoMethod
 from lipcore.results.lips import Lips
 from lipcore.results.tracks import Track
 from lipcore.settings import Settings
+from lipcore.tracking.engine import Engine
 from lipcore.tracking.recorder import Recorder
-from lipcore.tracking.roster import Person, Roster
-from lipcore.tracking.shots import Cut, Shots
 from lipcore.tracking.stream import follow
 from lipcore.windows import box_window
 
@@ -31,10 +28,39 @@ if TYPE_CHECKING:
 class Tracker:
     """Follows lips through the frames of one stream. Use one for each stream and thread.
 
-    ``max_faces`` is how many people to follow, the most prominent first. ``box`` (x0, y0, x1, y1)
-    says where the mouth is, so that no face is needed. ``channels`` is the order of arrays'
-    channels, and ``fps`` spaces frames that come without a time. ``model`` is a file from
-    ``lipcore train``. The same frames and ``seed`` give the same results.
+    An id is one person in one shot. A tracker can be pickled, and its copy goes on alike.
+
+    Parameters
+    ----------
+    method : {"network", "dbn"}
+        See docs/methods.md.
+    channels : {"rgb", "bgr"}
+        The order of the channels in arrays. OpenCV's are "bgr".
+    max_faces : int
+        How many people to follow, the most prominent first.
+    fps : float
+        The rate of frames that come without a time.
+    box : (x0, y0, x1, y1), optional
+        Where the mouth is at first, so that no face is needed.
+    model : path, optional
+        A file from ``lipcore train``.
+    settings : NetworkSettings or DbnSettings, optional
+        The method's settings.
+    seed : int
+        The same frames and seed give the same results.
+
+    See Also
+    --------
+    track : The same for a whole file.
+
+    Examples
+    --------
+    >>> import av
+    >>> tracker = lipcore.Tracker(max_faces=2)
+    >>> with av.open("talk.mp4") as container:
+    ...     found = [tracker.update(frame) for frame in container.decode(video=0)]
+    >>> [lips.track_id for lips in found[-1]], tracker.cuts
+    ([0], [])
     """
 
     def __init__(
@@ -56,24 +82,35 @@ class Tracker:
             raise ValueError(f"fps must be positive, not {fps}")
         hint, rng = None if box is None else box_window(box), np.random.default_rng(seed)
         finder = methods.finder(method, model, settings, hint, rng)
-        self._roster = Roster(finder, max_faces)
+        self.engine = Engine(finder, max_faces)
         self._channels, self._interval = channels, 1 / fps
-        self._time: float | None = None
-        self._clock = 0.0
         self._rotation: int | None = None
         self._turn = pictures.UPRIGHT
-        self._shots = Shots()
-        self._present: list[Person] = []
 
     def update(
         self, frame: "NDArray[Any] | VideoFrame | photos.Photo", *, time: float | None = None
     ) -> list[Lips]:
-        """The lips in the next frame, in the order of their ids; empty when there are none.
+        """Go on to the next frame.
 
-        ``frame`` is an array, a PIL image or a decoded PyAV frame. ``time`` is in seconds and must
-        not go back. Without it a PyAV frame's own time is used, or else a step of ``1 / fps``.
+        Parameters
+        ----------
+        frame : array, PIL image or av.VideoFrame
+            A PyAV frame is the quickest, because nothing is converted.
+        time : float, optional
+            In seconds. It must not go back. Without it a PyAV frame's own time is used, or else
+            a step of ``1 / fps``.
+
+        Returns
+        -------
+        list of Lips
+            In the order of their ids; empty when there are none.
+
+        Examples
+        --------
+        >>> lipcore.Tracker().update(np.zeros((240, 320, 3), np.uint8), time=0.0)
+        []
         """
-        last = self._time
+        last = self.engine.time
         if time is not None and not (-math.inf if last is None else last) <= time < math.inf:
             raise ValueError(f"time must be finite and must not go back: {time} follows {last}")
         if hasattr(frame, "planes"):
@@ -87,50 +124,16 @@ class Tracker:
             picture = photos.picture_of(frame, self._channels)
         if time is None:
             time = 0.0 if last is None else last + self._interval
-        return self.step(picture, float(time))
+        return self.engine.step(picture, float(time))
 
     @property
     def cuts(self) -> list[float]:
-        """The times of the first frames of new shots, so far."""
-        return self._shots.cuts
+        """The times of the first frames of new shots, so far.
 
-    def foresee(self, picture: Picture, time: float) -> None:
-        """Show a frame a few frames before ``step`` gets it, so that cuts are known in time."""
-        self._shots.foresee(picture, time)
-
-    def step(self, picture: Picture, time: float) -> list[Lips]:
-        """``update`` for a picture and a time that are known to be good."""
-        if self._time is not None:  # the followers' clock always moves, even if the caller's stalls
-            self._clock += max(time - self._time, 1e-4)
-        self._time = time
-        roster, clock = self._roster, self._clock
-        glance, cut = self._shots.advance(picture, time, roster.lips_at)
-        if cut is Cut.JUMP:
-            is_cut = roster.step_over_jump(picture, glance, clock)
-        else:
-            is_cut = cut is Cut.HARD
-            if is_cut:
-                roster.end_shot()
-            roster.step(picture, glance, clock)
-        if is_cut:
-            self._shots.accept()
-        found, self._present = [], roster.present
-        for person in self._present:
-            if person.follower and (lips := person.follower.lips):
-                lips.track_id = person.id
-                found.append(lips)
-        return found
-
-    def revisions(self) -> dict[int, Revision]:
-        """By id, what the latest frame says of the one before. Smoothing is built on it."""
-        return {
-            person.id: revision
-            for person in self._present
-            if person.id is not None
-            and person.follower
-            and person.follower.lips
-            and (revision := person.follower.revision())
-        }
+        ``update`` sees no later frames, so it tells jump cuts, and cuts between pictures that are
+        much alike, four frames late. It ends the ids then.
+        """
+        return self.engine.cuts
 
 
 def track(
@@ -148,11 +151,51 @@ def track(
     settings: Settings | None = None,
     seed: int = 0,
 ) -> Track:
-    """Track the lips in a video file, or in a folder of numbered frames ``1 / fps`` apart.
+    """Track the lips through a video.
 
-    ``smooth`` adds a backward pass, which takes the lag out of slow movements and keeps closures.
-    ``progress`` is called with the share that is done. The other keywords are ``Tracker``'s.
-    A file that breaks part-way raises ``BrokenVideoError``, whose ``partial`` is the track so far.
+    Parameters
+    ----------
+    video : path
+        A file, or a folder of numbered frames.
+    smooth : bool
+        Let the next eight frames revise each frame. It steadies lips at rest, and keeps the size
+        and the timing of movements.
+    areas : bool
+        Also measure ``teeth_area`` and ``tongue_area``, which runs the part network in each frame.
+    progress : callable, optional
+        Is called with the share that is done.
+    method : {"network", "dbn"}
+        See docs/methods.md.
+    channels : {"rgb", "bgr"}
+        The order of the channels in arrays. OpenCV's are "bgr".
+    max_faces : int
+        How many people to follow, the most prominent first.
+    fps : float
+        The rate of frames that come without a time.
+    box : (x0, y0, x1, y1), optional
+        Where the mouth is at first, so that no face is needed.
+    model : path, optional
+        A file from ``lipcore train``.
+    settings : NetworkSettings or DbnSettings, optional
+        The method's settings.
+    seed : int
+        The same frames and seed give the same results.
+
+    Returns
+    -------
+    Track
+        A row for each frame and face, and the times of the cuts.
+
+    Raises
+    ------
+    BrokenVideoError
+        If the file is damaged. Its ``partial`` is the track of the frames that could be read.
+
+    Examples
+    --------
+    >>> track = lipcore.track("talk.mp4", smooth=True)
+    >>> track.outer.shape, track.ids, track.cuts.tolist()
+    ((15, 32, 2), [0], [])
     """
     from lipcore.media.video import read  # PyAV takes as long to import as all the rest
 
