@@ -135,7 +135,7 @@ class Editor:
     def takes(self) -> Iterator[Take]:
         """In the order of their starts. Each can be read until the next is asked for."""
         cutter = Cutter(self.framing, self._spool, on_video_grid=False)
-        for moment in moments(self._frames, self.framing.fps):
+        for moment in moments(self._frames, self.framing):
             over = cutter.end_shot() if moment.tracked.cut else []
             if over := over + cutter.add(moment):
                 yield from self._released(over, cutter.earliest_start)

@@ -115,7 +115,7 @@ class Reel:
     def blocks(self) -> Iterator[NDArray[np.uint8]]:
         """The crops, a few at a time. A shot's come when it ends, and its speaker is known."""
         shot: list[Stretch] = []
-        for moment in moments(self._frames, self.framing.fps):
+        for moment in moments(self._frames, self.framing):
             if moment.tracked.cut:
                 yield from self._shot(shot + self._cutter.end_shot())
                 shot = []

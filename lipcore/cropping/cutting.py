@@ -28,6 +28,7 @@ MAX_GAP = 2.0
 
 _ROUNDING = 1e-6  # seconds, or crops
 _CLOCK_ROUNDING = 0.002  # seconds; containers round to milliseconds
+_HOLE_STEPS = 4  # a frame rate that varies less than this is no hole in the video
 _WIDTH_SECONDS = 2.0  # of a mouth without a face, whose median width sets the scale
 # Windows are worked out for a batch of frames at once, as many as hold about this many pixels.
 _BATCH_PIXELS, _BATCH_FRAMES = 16_000_000, (4, 25)
@@ -73,22 +74,28 @@ class Moment(NamedTuple):
     since: float
     until: float
     end: float
-    """When the next frame comes."""
+    """When the next frame comes, or should have."""
+    is_resumed: bool
+    """Whether the video had no frames for too long before this one."""
 
 
-def moments(frames: Iterable[Tracked[Frame]], fps: float) -> Iterator[Moment]:
-    """The frames, each once the next is known. The last reaches to the last crop at ``fps``."""
-    stream, steps, since, number = iter(frames), array("d"), -math.inf, 0
+def moments(frames: Iterable[Tracked[Frame]], framing: Framing) -> Iterator[Moment]:
+    """The frames, each once the next is known. The last one reaches to the last whole crop."""
+    stream, steps, since, is_resumed = iter(frames), array("d"), -math.inf, False
     if (held := next(stream, None)) is None:
         return
     for tracked in stream:
-        time, end = held.frame.time, tracked.frame.time
-        steps.append(end - time)
-        yield Moment(held, number, since, (time + end) / 2, end)
-        held, since, number = tracked, (time + end) / 2, number + 1
+        time, step = held.frame.time, tracked.frame.time - held.frame.time
+        usual = steps[-1] if steps else step
+        is_hole = step - usual > framing.max_gap + _ROUNDING and step > _HOLE_STEPS * usual
+        shown = usual if is_hole else step
+        yield Moment(held, len(steps), since, time + shown / 2, time + shown, is_resumed)
+        since = tracked.frame.time - shown / 2 if is_hole else time + shown / 2
+        held, is_resumed = tracked, is_hole
+        steps.append(step)
     end = held.frame.time + (statistics.median(steps) if steps else 1 / 25)
-    until = max(end - 0.5 / fps, since if steps else held.frame.time)
-    yield Moment(held, number, since, until, end)
+    until = max(end - 0.5 / framing.fps, since if steps else held.frame.time)
+    yield Moment(held, len(steps), since, until, end, is_resumed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +163,7 @@ class Cutter:
             self.origin = time
         if opening and time - opening[0].tracked.frame.time > self._framing.max_gap + _ROUNDING:
             self._opening = opening = None
+        over = self._finished(list(self._open), with_gap=False) if moment.is_resumed else []
         seen = {lips.track_id or 0: lips for lips in moment.tracked.lips}
         for track_id in seen.keys() - self._open.keys():
             before = opening or []
@@ -170,7 +178,7 @@ class Cutter:
             for track_id, follower in self._open.items()
             if not follower.add(moment, seen.get(track_id))
         ]
-        return self._finished(lost, with_gap=False)
+        return over + self._finished(lost, with_gap=False)
 
     def end_shot(self) -> list[Stretch]:
         """Call this before a new shot's first frame, and after the video's last."""

@@ -105,33 +105,39 @@ def write(
 
     if Path(output).exists() and Path(output).samefile(video):
         raise InputError(f"{output} is an input, and would be overwritten")
-    pasters = [_Paster(video, site, crops, model) for site, crops in edits]
+    coming = deque(
+        _Paster(video, site, crops, model)
+        for site, crops in sorted(edits, key=lambda edit: edit[0].start)
+    )
+    active: list[_Paster] = []
+    held: deque[Frame] = deque()  # a frame can take the crop of a later one, and waits for it
     canvas, rate, damage = Canvas(), nominal_rate(video), None
-    # A frame can take the crop of a later one, so frames wait for that.
-    held: deque[Frame] = deque()
     with encoding.writing(output, rate, sound=Path(video), quality=encoding.FAITHFUL) as writer:
 
         def release(frame: Frame) -> None:
             canvas.load(frame)
-            for paster in pasters:
+            for paster in active:
                 paster.apply(frame, canvas)
             writer.add(canvas.frame, frame.time)
+            for paster in [each for each in active if each.is_over(frame)]:
+                paster.finish()
+                active.remove(paster)
 
         try:
             for frame in read(video):
+                while coming and coming[0].begins_by(frame):
+                    active.append(coming.popleft())
                 held.append(frame)
-                for paster in pasters:
+                for paster in active:
                     paster.see(frame)
-                while held and all(each.is_ready(held[0]) for each in pasters):
+                while held and all(each.is_ready(held[0]) for each in active):
                     release(held.popleft())
                 if progress:
                     progress(frame.done)
         except BrokenVideoError as error:
             damage = error
-        for paster in pasters:
+        for paster in (*active, *coming):  # frames are still held only if one of these is refused
             paster.finish()
-        for frame in held:
-            release(frame)
     if damage:
         raise damage
 
@@ -146,6 +152,14 @@ class _Paster:
         self._witness = Witness(video, len(site.times), model)
         self._seen = 0
         self._edits: dict[int, _Edit | None] = {}
+
+    def begins_by(self, frame: Frame) -> bool:
+        """Whether the clip starts at this frame or earlier."""
+        return min(self._site.start, self._site.times[0]) <= frame.time + SAME_TIME
+
+    def is_over(self, frame: Frame) -> bool:
+        """Whether the clip ended before this frame."""
+        return frame.time > max(self._site.end, self._site.times[-1] + SAME_TIME)
 
     def see(self, frame: Frame) -> None:
         """Compare the edited crops that were cut from this frame with what it shows."""
@@ -170,8 +184,6 @@ class _Paster:
     def apply(self, frame: Frame, canvas: "Canvas") -> None:
         """Change a frame by the nearest crop's edit, which moves with the head."""
         if not self._covers(frame):
-            if frame.time >= self._site.end:
-                self._edits.clear()
             return
         nearest = self._nearest(frame)
         self._edits = {number: each for number, each in self._edits.items() if number >= nearest}
@@ -191,7 +203,7 @@ class _Paster:
         canvas.change(left, top, source, (source + free[..., None] * total).clip(0, 255))
 
     def finish(self) -> None:
-        """After the last frame: refuse a clip that did not fit."""
+        """After its last frame: refuse a clip that did not fit."""
         if self._seen < len(self._site.times):
             raise self._witness.refusal("it has more frames")
         if next(self._crops, None) is not None:

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 AUDIO_RATE = 16_000
 
-_MEMORY_BYTES = 16 * 2**20
+_MEMORY_BYTES = 4 * 2**20
 _BLOCK_BYTES = 2**20
 _LARGEST_IN_MEMORY = 64 * 2**20  # a larger array is mapped from a file
 

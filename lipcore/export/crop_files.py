@@ -21,7 +21,7 @@ def save(
         from lipcore.media import encoding  # photos do without PyAV
 
         timed = ((crop, index / fps) for index, crop in enumerate(chain.from_iterable(blocks)))
-        return encoding.write(path, timed, fps, quality=encoding.FAITHFUL)
+        return encoding.write(path, timed, fps, quality=encoding.CROPS)
     with files.replacing(path) as partial, partial.open("wb") as file:
 
         def write_header(count: int) -> None:  # NumPy pads it, so any count has the same length
@@ -41,11 +41,13 @@ def load(path: files.StrPath) -> Iterator[NDArray[np.uint8]]:
     if Path(path).suffix.lower() != ".npy":
         from lipcore.media import video  # photos do without PyAV
 
-        return (frame.rgb() for frame in video.read(path))
+        yield from (frame.rgb() for frame in video.read(path))
+        return
     try:
-        return iter(np.load(files.existing(path), mmap_mode="r"))
+        crops = iter(np.load(files.existing(path), mmap_mode="r"))
     except (ValueError, TypeError, EOFError) as error:
         raise InputError(f"{path}: not an array of crops ({error})") from None
+    yield from crops
 
 
 def save_sound(path: files.StrPath, blocks: Iterable[NDArray[np.int16]]) -> None:

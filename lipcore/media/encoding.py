@@ -29,6 +29,7 @@ class Quality(NamedTuple):
 
 VIEWING = Quality(20)
 FAITHFUL = Quality(14)
+CROPS = Quality(15, "superfast")  # as true as FAITHFUL in two thirds of the time, but larger
 LOSSLESS = Quality(0, "ultrafast")
 
 _TICK = Fraction(1, 90_000)

@@ -103,15 +103,23 @@ class _Converter:
     def __init__(self) -> None:
         self._reformat: Callable[..., VideoFrame] | None = None
         self._brightest = 0
+        self._last_kind: object = None  # the next frame is nearly always laid out like the last
 
     def picture(self, frame: "VideoFrame", placement: Placement) -> Picture:
+        kind = frame.format.name, frame.width, frame.height, frame.colorspace, frame.color_range
+        if (kind, placement) == self._last_kind:
+            return Picture(_byte_planes(frame, self._shapes), *self._view)
         is_tiny = min(frame.width, frame.height) < _SMALLEST_PLANAR
         if is_tiny or not is_yuv(frame):
             return pictures.placed(self._array(frame), placement)
         color = color_matrix(frame)
+        self._last_kind = (kind, placement) if is_readable(frame) else None
         if not is_readable(frame):
             frame = self._converted(frame, f"yuv{chroma_family(frame)}p")
-        return Picture(planes_of(frame), plane_maps(frame, placement), color, *placement.size)
+        planes = planes_of(frame)
+        self._shapes = [plane.shape for plane in planes]
+        self._view = plane_maps(frame, placement), color, *placement.size
+        return Picture(planes, *self._view)
 
     def _array(self, frame: "VideoFrame") -> NDArray[Any]:
         form = frame.format
@@ -171,6 +179,15 @@ def color_matrix(frame: "VideoFrame") -> Matrix:
 def is_full_range(frame: "VideoFrame") -> bool:
     """Whether a YUV frame's luma runs from 0 to 255, rather than from 16 to 235."""
     return frame.color_range == FULL_RANGE or frame.format.name.startswith("yuvj")
+
+
+def _byte_planes(frame: "VideoFrame", shapes: list[tuple[int, ...]]) -> tuple[NDArray[Any], ...]:
+    return tuple(
+        [
+            np.ndarray(shape, np.uint8, plane, 0, (plane.line_size, 1))  # type: ignore[arg-type]
+            for shape, plane in zip(shapes, frame.planes, strict=True)
+        ]
+    )
 
 
 @lru_cache(maxsize=32)

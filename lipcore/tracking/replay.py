@@ -1,6 +1,7 @@
 """A video's frames with the lips of a finished track, as if the tracker were finding them."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterator
 
 import numpy as np
@@ -26,37 +27,33 @@ _LOOKS = 24  # frames in which the lips are looked for again
 def replay(
     video: StrPath, track: Track, *, model: StrPath | None = None
 ) -> Iterator[Tracked[Frame]]:
-    """Each frame of the track, with its lips. Raises ``InputError`` if it is another video's.
+    """Each frame with the track's lips. Raises ``InputError`` if it is another video's.
 
     Some of that is only known after the last frame. ``model`` is the one that made the track.
     """
     from lipcore.media.video import read  # photos do without PyAV
 
-    numbers, starts = np.unique(track.frames, return_index=True)
-    edges, times = [*starts.tolist(), len(track)], track.times[starts].tolist()
-    is_cut = np.diff(track.shots[starts], prepend=track.shots[0]) > 0
     witness = Witness(video, len(np.unique(track.frames[track.found])), model)
-    index = 0
+    cuts, number, shot = (track.cuts - SAME_TIME).tolist(), -1, 0
     try:
-        for frame in read(video, _folder_rate(track)):
-            if index == 0 and frame.time < times[0] - SAME_TIME and numbers[0] > 0:
-                continue  # the track is a later part of a longer one
-            if index == len(times):
+        for number, frame in enumerate(read(video, _folder_rate(track))):
+            if number > track.frames[-1]:
+                if track.complete:
+                    raise witness.refusal("it has fewer frames")
                 break
+            rows = range(*np.searchsorted(track.frames, (number, number + 1)))
             if (frame.picture.height, frame.picture.width) != track.shape:
                 raise witness.refusal("its frames have another size")
-            if abs(frame.time - times[index]) > SAME_TIME:
+            if rows and abs(frame.time - track.times[rows[0]]) > SAME_TIME:
                 raise witness.refusal("its frames have other times")
-            rows = range(edges[index], edges[index + 1])
-            found = [lips for row in rows if (lips := track.lips(row))]
-            if found:
+            if found := [lips for row in rows if (lips := track.lips(row))]:
                 witness.see(frame.picture, found[0])
-            yield Tracked(frame, found, bool(is_cut[index]))
-            index += 1
+            before, shot = shot, bisect(cuts, frame.time)
+            yield Tracked(frame, found, cut=number > 0 and shot != before)
     except BrokenVideoError:
         if track.complete:
             raise
-    if index < len(times):
+    if number < track.frames[-1]:
         raise witness.refusal("it has more frames")
     witness.judge()
 

@@ -87,6 +87,22 @@ def test_short_gaps_are_filled_and_long_ones_are_black_and_counted(tmp_path, cli
     assert "".join("." if each is None else "L" for each in entries) == seen
 
 
+def test_a_hole_in_the_video_is_a_gap_but_a_slow_rate_is_none(tmp_path):
+    frames, path = [samples.face()] * 6, tmp_path / "a.mkv"
+    samples.write_video(path, frames, "rawvideo", times=np.r_[:3, 30:33] / 25)
+    assert lipcore.crop(path, gray=True).any(axis=(1, 2)).nonzero()[0].tolist() == [
+        0,
+        1,
+        2,
+        30,
+        31,
+        32,
+    ]
+    assert [len(each.crops) for each in lipcore.clips(path, min_duration=0)] == [3, 3]
+    samples.write_video(path, frames[:3], "rawvideo", times=np.arange(3))
+    assert lipcore.crop(path, gray=True).any(axis=(1, 2)).tolist() == [True] * 75
+
+
 def test_a_cut_is_a_clean_step(tmp_path):
     cast = [{0: LEFT}] * 8 + [{}] * 2 + [{1: RIGHT}] * 10
     path, track = film(tmp_path / "a.mkv", cast, cuts=[10])
@@ -130,6 +146,7 @@ def test_another_videos_track_is_refused(tmp_path):
     others = {
         "not where": film(tmp_path / "b.mkv", [{0: RIGHT}] * 6)[1],
         "more frames": film(tmp_path / "b.mkv", [{0: LEFT}] * 7)[1],
+        "fewer frames": film(tmp_path / "b.mkv", [{0: LEFT}] * 5)[1],
         "other times": film(tmp_path / "b.mkv", [{0: LEFT}] * 6, fps=30)[1],
         "another size": replace(track, shape=(100, 100)),
     }
