@@ -17,8 +17,8 @@ from lipcore.errors import InputError
 from lipcore.export import crop_files, landmarks, lips_files, overlay, site_files
 from lipcore.geometry.contours import Points
 from lipcore.media import photos
-from lipcore.results.lips import Part
 from lipcore.results.measures import Unit
+from lipcore.results.parts import Part
 from lipcore.results.tracks import Track
 from lipcore.tracking.passes import Pass
 

@@ -13,7 +13,7 @@ from lipcore.export import lips_files, overlay, track_files
 from lipcore.media import photos
 from lipcore.methods import PhotoMethod, VideoMethod
 from lipcore.results import measures
-from lipcore.results.lips import Part
+from lipcore.results.parts import Part
 
 
 def segment(

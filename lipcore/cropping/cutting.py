@@ -5,7 +5,7 @@ import statistics
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -222,7 +222,8 @@ class _Follower:
         picture = first.tracked.frame.picture
         self._batch = int(np.clip(_BATCH_PIXELS / (picture.width * picture.height), *_BATCH_FRAMES))
         self._waiting: list[_Waiting] = []
-        self._past_times, self._past_points = np.empty(0), np.empty((0, 0), np.complex128)
+        self._past_times = np.empty(0)
+        self._past_points: ComplexPoints = np.empty((0, 0), np.complex128)
         self._has_face: bool | None = None
         self._width = math.nan
         self._rows, self._places = array("d"), array("q")
@@ -321,7 +322,7 @@ class _Follower:
     def _keep(self, waiting: _Waiting, frame: Frame, window: Window) -> None:
         size = self._framing.size
         warp = window.warp(size, size, self._framing.span)
-        pixels = cv2.convertScaleAbs(frame.sample(warp, size, size))
+        pixels: NDArray[Any] = cv2.convertScaleAbs(frame.sample(warp, size, size))
         if self._framing.gray:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         for _ in range(waiting.crops):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from lipcore.media.canvas import Canvas
 
 Crops = Iterable[NDArray[Any]]
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]
 
 _FEATHER = 0.1  # of the crop's side: the band along its edge in which an edit fades out
 # A slight change, in gray levels, is added to the source, whose finer detail stays. A strong one
@@ -261,7 +261,7 @@ def _edit(frame: Frame, site: Site, matrix: NDArray[Any], edited: NDArray[Any]) 
     warp = _resized(matrix, site.shape[0], side)
     old = cv2.convertScaleAbs(frame.sample(warp.ravel().tolist(), side, side))
     old = _gray(old) if is_gray else old
-    change = pictures.to_rgb(pictures.from_array(edited)).astype(np.float32) - old
+    change: Floats = pictures.to_rgb(pictures.from_array(edited)).astype(np.float32) - old
     if not change.any():
         return None
     in_source = max(round(side * np.hypot(*warp[:, 0])), 2)

@@ -16,7 +16,8 @@ from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
 from lipcore.media import photos, pictures
 from lipcore.media.frames import Frame
-from lipcore.results.lips import Lips, Part
+from lipcore.results.lips import Lips
+from lipcore.results.parts import Part
 from lipcore.results.tracks import Track
 from lipcore.tracking.replay import replay, with_pixels
 from lipcore.tracking.stream import Tracked

@@ -50,7 +50,7 @@ def zero(container: InputContainer, packets: Iterator[Packet]) -> tuple[float, I
     head, decoded = [], []
     for packet in islice(packets, _INTERLEAVING):
         head.append(packet)
-        if packet.stream is stream:
+        if packet.stream_index == stream.index:
             with suppress(av.FFmpegError):  # a broadcast capture begins in the middle of a frame
                 decoded = stream.decode(packet)
             if decoded:

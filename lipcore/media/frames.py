@@ -104,6 +104,8 @@ class _Converter:
         self._reformat: Callable[..., VideoFrame] | None = None
         self._brightest = 0
         self._last_kind: object = None  # the next frame is nearly always laid out like the last
+        self._shapes: list[tuple[int, ...]] = []
+        self._view: tuple[tuple[Matrix, ...], Matrix, int, int] = (), (), 0, 0
 
     def picture(self, frame: "VideoFrame", placement: Placement) -> Picture:
         kind = frame.format.name, frame.width, frame.height, frame.colorspace, frame.color_range

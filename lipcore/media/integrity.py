@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from av import time_base
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from lipcore.media.clock import JUMP_FORWARD, Packet
@@ -55,11 +56,11 @@ class Ledger:
         is_unanswered = age == _FLAG_LEAD and self._key <= self._flagged
         return is_blank or is_unanswered or (is_gap and age <= _FLAG_LEAD)
 
-    def is_cut(self) -> bool:
+    def is_cut(self, container: InputContainer) -> bool:
         """After the last packet: whether the file holds less than it says."""
         stream, size = self._stream, len(self._bytes)
         head, tail = self._bytes[:4096].tobytes(), self._bytes[-(2**16) :].tobytes()
-        missing = (stream.container.duration or 0) / time_base - self._end_time
+        missing = (container.duration or 0) / time_base - self._end_time
         unread = size - self._end_byte
         match self.kind:
             case "mov":

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from lipcore.errors import BrokenVideoError, InputError
@@ -50,11 +51,11 @@ def _read_file(path: Path, fps: float) -> Iterator[Frame]:
         if stream is None:
             raise InputError(f"{path}: the file holds no video that can be decoded")
         reader = _Reader(path, stream, fps)
-        yield from reader.frames()
+        yield from reader.frames(container)
         if not reader.count:
             raise InputError(f"{path}: no frame of the video can be decoded")
         faults = [_places(reader.damage)] if reader.damage else []
-        if reader.errors or reader.ledger.is_cut():
+        if reader.errors or reader.ledger.is_cut(container):
             faults.append("cut short or missing a part")
         if faults:
             raise BrokenVideoError(
@@ -77,9 +78,8 @@ class _Reader:
         self.errors: list[av.FFmpegError] = []
         self._time, self._has_begun = 0.0, False
 
-    def frames(self) -> Iterator[Frame]:
-        container, stream = self._stream.container, self._stream
-        assert isinstance(container, av.container.InputContainer)
+    def frames(self, container: InputContainer) -> Iterator[Frame]:
+        stream = self._stream
         zero, packets = clock.zero(container, clock.packets(container, self.errors))
         packets = clock.Splicer(container).splice(self._noted(packets))
         timer, viewer = clock.FrameClock(stream, zero, self._fps), Viewer(stream)

@@ -75,7 +75,7 @@ def test_options_filter_and_join(interview, monkeypatch):
     track = track.take(slice(None))
     track.hidden[:] = np.where(track.track_ids == 1, 0.4, 0)
     track.face.pose[:] = np.where(track.track_ids == 2, 40, 0)[:, None]
-    assert ids(max_turn=30) == [0, 1, 1]
+    assert (ids(max_hidden=0.2), ids(max_turn=30)) == ([0, 2], [0, 1, 1])
     synced = next(lipcore.clips(path, track=track, sync=True))
     assert np.argmax(synced.audio > 0) == 0.3 * 16000
 
