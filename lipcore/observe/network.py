@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lipcore.kernels import LipReader, Picture
 from lipcore.windows import ComplexPoints, Window
 
-_OVERLAP_LOST_PER_ERROR = 7.5  # set so that confidence matches the overlap on held-out people
+_OVERLAP_LOST_PER_ERROR = 7.5  # training scales each network's errors to fit this
 _USUAL_LOG_ERROR = -3.7
 _MOST_LOG_DOUBT = 1.1
 _MOST_LOOKS = 4

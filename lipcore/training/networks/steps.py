@@ -12,6 +12,7 @@ from lipcore.models import networks
 from lipcore.training.data import mouths
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import (
+    confidence,
     conventions,
     edge_network,
     lip_network,
@@ -127,6 +128,7 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     """Writes network.npz, with its contours in the middle of the label sources' conventions."""
     lips = _lips(shop, "polished")
     edges = conventions.centered(lips, shop.kept("edges"), shop.data, shop.sets)
+    lips = confidence.calibrated(lips, edges, shop.data, shop.sets)
     shop.ship("network", models.joined(lips=lips, edges=edges, parts=shop.kept("parts")), _STEPS)
 
 
