@@ -45,13 +45,15 @@ wanted_args = {
   'exact': ['-ffp-contract=off'],
   'baseline': [],
 }
+# Zig's driver has its own names for architectures.
+arm_dot_product = cc.has_argument(prefix + '-march=armv8.2-a') ? '-march=armv8.2-a' : '-mcpu=generic'
 instruction_sets = {
   'x86_64': {
     'avx2': ['-mavx2', '-mfma'],
     'avxvnni': ['-mavx2', '-mfma', '-mavxvnni'],
     'avx512': ['-mavx512f', '-mavx512vl', '-mavx512bw', '-mavx512dq', '-mavx512vnni', '-mfma'],
   },
-  'aarch64': {'dotprod': ['-march=armv8.2-a+dotprod']},
+  'aarch64': {'dotprod': [arm_dot_product + '+dotprod']},
 }.get(host_machine.cpu_family(), {})
 
 args = {}

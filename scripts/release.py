@@ -36,6 +36,7 @@ OLDEST_SYSTEMS = (
     ("x86_64-apple-darwin", PYTHON, "12.0"),
     ("aarch64-apple-darwin", PYTHON, "14.0"),
 )
+VARIANTS = {"x86_64": ("avx2", "avxvnni", "avx512"), "aarch64": ("dotprod",)}
 # No Python for these runs here, so only csrc/ is built: Zig's target, Meson's system.
 COMPILED_ONLY = {
     "aarch64-macos": "darwin",
@@ -135,18 +136,20 @@ def windows(work: Path, root: Path) -> Platform:
         "WINEDLLOVERRIDES": "ucrtbase=n,b",
         "WINEPATH": str(root / "Library/bin"),
     }
-    python = [program("wine64") if shutil.which("wine64") else program("wine"), root / "python.exe"]
+    python = [program("wine"), root / "python.exe"]
     return Platform("win-amd64", "x86_64-pc-windows-msvc", python, environment, options)
 
 
 def build_wheel(source: Path, platform: Platform, work: Path, output: Path) -> Path:
     """A wheel from the unpacked sdist, repaired if it is for Linux."""
     raw, repaired = work / f"raw-{platform.name}", work / f"repaired-{platform.name}"
-    options = [f"-Csetup-args={option}" for option in platform.build_options]
+    build = work / f"build-{platform.name}"
+    options = [f"-Cbuild-dir={build}", *(f"-Csetup-args={each}" for each in platform.build_options)]
     run(
         *(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", raw, *options, source),
         env=os.environ | {"_PYTHON_HOST_PLATFORM": platform.name},
     )
+    check_variants(build, platform.uv_name.split("-")[0])
     (wheel,) = raw.iterdir()
     if platform.name.startswith("linux"):
         run(sys.executable, "-m", "auditwheel", "repair", "-w", repaired, wheel)
@@ -184,6 +187,13 @@ def compare(name: str, results: dict[str, Any], expected: dict[str, list[float]]
             raise SystemExit(f"{name} with {variant} differs by more than {ROUNDING}")
 
 
+def check_variants(build: Path, processor: str) -> None:
+    """Stop if a compiler's refusal of some option left a variant out."""
+    for variant in VARIANTS[processor]:
+        if not any(build.glob(f"csrc/*kernels_{variant}_*")):
+            raise SystemExit(f"{build} lacks the {variant} kernels")
+
+
 def compile_kernels(source: Path, work: Path, target: str, system: str) -> None:
     """Build every variant of csrc/ for a target, as a project of its own."""
     project = work / target
@@ -192,6 +202,7 @@ def compile_kernels(source: Path, work: Path, target: str, system: str) -> None:
     options = ("-Dbuildtype=release", "-Dc_std=c11", "-Dwerror=true")
     run("meson", "setup", cross_file(work, target, system), *options, "build", cwd=project)
     run("meson", "compile", "-C", "build", cwd=project)
+    check_variants(project / "build", target.split("-")[0])
 
 
 def check_dependencies(wheel: Path) -> None:
