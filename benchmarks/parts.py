@@ -92,7 +92,10 @@ def closures(data: Path) -> None:
     """
     closed: dict[bool, list[bool]] = {True: [], False: []}
     for path in sorted(data.glob("LipNet/data/s1/*.mpg"))[::10]:
-        track = lipcore.track(path)
+        try:
+            track = lipcore.track(path)
+        except lipcore.BrokenVideoError as error:  # a few of these clips are damaged
+            track = error.partial
         shut = np.zeros(80, bool)
         shut[track.frames] = track.measures["aperture"] == 0
         lines = (data / f"LipNet/data/alignments/s1/{path.stem}.align").read_text().splitlines()

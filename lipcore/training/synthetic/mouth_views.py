@@ -176,6 +176,10 @@ class MouthViews:
             * rng.uniform(0, 0.8)
             * np.maximum(lit, lit * rng.random())
         )
+        # The lips' wet inner side turns away from the lamp, and their dry side may shine.
+        wet = cv2.GaussianBlur(in_opening, (0, 0), rng.uniform(0.03, 0.1) * self._pixels_per_axis)
+        dry = cv2.blur(on_lips, (5, 5)) ** 2 * self._degrader.patches()
+        gray *= 1 - rng.uniform(0, 0.9) * wet * on_lips + rng.uniform(0, 0.5) * dry
         gray = 130 * (gray / level) ** rng.uniform(0.4, 1)
         return cv2.cvtColor(gray.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
 
