@@ -44,6 +44,8 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "lips": networks.train_lips,
     "adopt": networks.adopt,
     "polish": networks.polish,
+    "readopt": networks.readopt,
+    "finish": networks.finish,
     "edges": networks.train_edges,
     "parts": networks.train_parts,
     "network": networks.ship,

@@ -1,5 +1,6 @@
 """Mine what a lip network takes for lips in pictures that have none."""
 
+import cmath
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
+from lipcore.kernels import LipReader
 from lipcore.media import pictures
 from lipcore.models.networks import Networks
-from lipcore.observe import search
+from lipcore.observe import network, search
 from lipcore.training.data import datasets, labels, mouths
 from lipcore.training.data.banks import Row
 from lipcore.windows import Window
@@ -19,6 +21,7 @@ from lipcore.windows import Window
 GROUP = "mistakes"
 
 _TEMPTED = -6.0  # far below the search's usual threshold
+_NEARLY_LIPS = -1.5
 _MOST_IN_A_VARIANT = 3
 
 
@@ -38,6 +41,29 @@ def mine(
             for sighting in islice(found, _MOST_IN_A_VARIANT):
                 if abs(sighting.lips.window.axis) < len(rgb):
                     yield mouths.cut(rgb, sighting.lips.window, mouths.NO_LIPS, GROUP)
+
+
+def wander(
+    root: Path, sets: Sequence[str], reader: LipReader, starts: int, rng: np.random.Generator
+) -> Iterator[Row]:
+    """The same from hands, where a window is let loose from some random ``starts`` in each photo.
+
+    A hand over a mouth puts the window there, and a gap between fingers looks much like lips.
+    """
+    listed = labels.faces_by_photo(root, [name for name in sets if name == "hands"])
+    empty = [photo for photo, faces in listed if not (faces or photo.held_out)]
+    for photo in progress.each(empty, "wandering"):
+        rgb = np.ascontiguousarray(np.rot90(mouths.read_rgb(photo.path), rng.integers(4)))
+        picture, side = pictures.from_array(rgb), min(rgb.shape[:2])
+        taken: list[Window] = []
+        for _ in range(starts):
+            center = complex(*rng.uniform(0.2, 0.8, 2) * rgb.shape[1::-1])
+            axis = side * rng.uniform(0.12, 0.5) * cmath.exp(1j * rng.normal(0, 0.6))
+            seen = network.settle(reader, picture, Window(center, axis))
+            tempting = search.is_lips(seen, picture, _NEARLY_LIPS)
+            if tempting and not any(seen.window.overlaps(other) for other in taken):
+                taken.append(seen.window)
+                yield mouths.cut(rgb, seen.window, mouths.NO_LIPS, "hands")
 
 
 def _variants(rgb: NDArray[np.uint8], rng: np.random.Generator) -> Iterator[NDArray[np.uint8]]:

@@ -9,7 +9,7 @@ import numpy as np
 from lipcore import progress
 from lipcore.files import Arrays
 from lipcore.geometry import contours
-from lipcore.geometry.contours import BOTTOM, Points
+from lipcore.geometry.contours import BOTTOM, POINTS, Points
 from lipcore.kernels import LipReader, Network, Picture
 from lipcore.media import pictures
 from lipcore.models.part_layout import DROP, MOUTH, SIDE, Class
@@ -35,7 +35,7 @@ _CENTRAL = 0.15  # so are those that keep further from the middle, in mouth widt
 _LEAST_OVERLAP = 0.6  # with the part network's mouth; below it MediaPipe has missed the lips
 _MOST_HIDDEN = 0.2  # labels take what covers more of the lips for lip
 _CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]
-_CONSISTENT = 0.02  # two views differ by less, in mouth sizes, where the network is sure
+_CONSISTENT = 0.03  # two views differ by less, in mouth sizes, where the network is sure
 _TEMPTED = -2.5  # a logit; things that look this much like lips are shown more often
 
 
@@ -131,7 +131,7 @@ def _sure_lips(teacher: LipReader, picture: Picture) -> Points | None:
     if (
         min(one.visible, other.visible) < 2
         or abs(center - _START.center) > 0.5 * mouths.MOUTH_SIZE
-        or np.abs(one.points - other.points).mean() > _CONSISTENT * abs(axis)
+        or np.abs(one.points - other.points)[:POINTS].mean() > _CONSISTENT * abs(axis)
     ):
         return None
     lips = as_points((one.points + other.points) / 2).reshape(mouths.NO_LIPS.shape)

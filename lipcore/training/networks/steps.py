@@ -42,17 +42,18 @@ _FOR_LIPS: _Shares = {
 }
 _FOR_POLISH: _Shares = _FOR_LIPS | {
     "rendered": {"front": 0.07, "side": 0.07},
-    "found": {"turned": 0.05, mistakes.GROUP: 0.02},
+    "found": {"turned": 0.05, mistakes.GROUP: 0.02, "hands": 0.04},
 }
 # Mostly people's labels: FairFace's soft crops do harm here.
 _FOR_EDGES: _Shares = {
     "mouths": {"helen": 0.3, "studio": 0.1, "muct": 0.14, "other": 0.14, "clips": 0.06},
     "drawn": {"shut": 0.01, "slit": 0.04, "hole": 0.04, "tongue": 0.03},
     "rendered": {"front": 0.07, "side": 0.07},
+    "found": {"turned": 0.03},
 }
 _STEPS = (
     *("banks", "things", "draw", "heads", "rendered", "draft", "teacher"),
-    *("relabel", "lips", "adopt", "polish", "edges", "parts", "network"),
+    *("relabel", "lips", "adopt", "polish", "readopt", "finish", "edges", "parts", "network"),
 )
 
 
@@ -87,27 +88,50 @@ def train_lips(shop: Workshop, rng: np.random.Generator) -> None:
 
 def adopt(shop: Workshop, rng: np.random.Generator) -> None:
     """It labels the real profiles, and shows what it takes for lips where there are none."""
-    teacher, bank = networks.reader(_lips(shop, "lips")), shop.bank("mouths")
-    bank = Bank(bank.crops, shop.kept("relabelled"))
+    _find(shop, "lips", rng)
+
+
+def polish(shop: Workshop, rng: np.random.Generator) -> None:
+    """The lip network goes on, with those too."""
+    _go_on(shop, "lips", "polished", 40_000, 1.5e-3, rng)
+
+
+def readopt(shop: Workshop, rng: np.random.Generator) -> None:
+    """``adopt`` again: it is now sure of more profiles, and makes other mistakes."""
+    _find(shop, "polished", rng)
+
+
+def finish(shop: Workshop, rng: np.random.Generator) -> None:
+    """The lip network's last and shortest round."""
+    _go_on(shop, "polished", "finished", 10_000, 5e-4, rng)
+
+
+def _find(shop: Workshop, lips: str, rng: np.random.Generator) -> None:
+    teacher = networks.reader(_lips(shop, lips))
+    bank = Bank(shop.bank("mouths").crops, shop.kept("relabelled"))
     searcher = networks.load()._replace(lips=teacher)
-    found = [*mistakes.mine(shop.data, shop.sets, searcher, shop.scaled(24), rng)]
-    found += relabel.adopted(bank, teacher)
+    found = [
+        *mistakes.mine(shop.data, shop.sets, searcher, shop.scaled(24), rng),
+        *mistakes.wander(shop.data, shop.sets, teacher, shop.scaled(40), rng),
+        *relabel.adopted(bank, teacher),
+    ]
     if found:
         Bank.write(shop.output / "found", found)
     shop.keep("weighed", relabel.with_hard_weights(bank, teacher))
 
 
-def polish(shop: Workshop, rng: np.random.Generator) -> None:
-    """The lip network goes on, with those too."""
-    network = ConvNet.from_state(lip_network.LAYERS, shop.kept("lips"))
+def _go_on(
+    shop: Workshop, start: str, result: str, steps: int, rate: float, rng: np.random.Generator
+) -> None:
+    network = ConvNet.from_state(lip_network.LAYERS, shop.kept(start))
     sources = _sources(shop, _FOR_POLISH, shop.kept("weighed"))
-    lip_network.train(network, sources, shop.loaded("things"), shop.scaled(40_000), 1.5e-3, rng)
-    shop.keep("polished", network.state())
+    lip_network.train(network, sources, shop.loaded("things"), shop.scaled(steps), rate, rng)
+    shop.keep(result, network.state())
 
 
 def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
     """The edge network, on what the finished lip network gets wrong."""
-    network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "polished"))
+    network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "finished"))
     sources, steps = _sources(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(14_000)
     edge_network.train(network, reader, sources, shop.loaded("things"), steps, 6e-3, rng)
     shop.keep("edges", network.arrays())
@@ -120,13 +144,13 @@ def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
     Bank.write(shop.output / "settled", relabel.with_surer_pixels(shop.bank("real"), teacher))
     shares = {"settled" if name == "real" else name: each for name, each in _FOR_PARTS.items()}
     sources = _sources(shop, shares)
-    part_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 2e-3, rng)
+    part_network.train(network, sources, shop.loaded("things"), shop.scaled(20_000), 2e-3, rng)
     shop.keep("parts", network.arrays())
 
 
 def ship(shop: Workshop, rng: np.random.Generator) -> None:
     """Writes network.npz, with its contours in the middle of the label sources' conventions."""
-    lips = _lips(shop, "polished")
+    lips = _lips(shop, "finished")
     edges = conventions.centered(lips, shop.kept("edges"), shop.data, shop.sets)
     lips = confidence.calibrated(lips, edges, shop.data, shop.sets)
     shop.ship("network", models.joined(lips=lips, edges=edges, parts=shop.kept("parts")), _STEPS)
