@@ -120,7 +120,15 @@ def portraits(root: Path) -> list[Portrait]:
         *sets.listed(sets.helen_test, root)[::5],
         *muct[::6],
     ]
-    return [Portrait.of(example) for example in examples]
+    return of_one_person(root, map(Portrait.of, examples))
+
+
+def of_one_person(root: Path, people: Iterable[Portrait]) -> list[Portrait]:
+    """Those in which YuNet sees no second face, whose lips would be no mistake."""
+    side = _SIDE // 2
+    yunet = cv2.FaceDetectorYN.create(str(root / teachers.YUNET), "", (side, side), 0.6)
+    found = ((each, yunet.detect(cv2.pyrDown(each.rgb[..., ::-1]))[1]) for each in people)
+    return [each for each, faces in found if faces is None or len(faces) == 1]
 
 
 def of_portraits(people: list[Portrait]) -> dict[str, list[Case]]:
@@ -270,7 +278,7 @@ def _is_on_mouth(
 ) -> bool:
     """Whether lips are at a mouth that is ``height`` below the eyes, and 90% off the backdrop."""
     center, axis = mouth_window(as_complex(lips.outer))
-    if abs(center - mouth) > 0.25 * height or not 0.2 < abs(axis) / height < 1.3:
+    if abs(center - mouth) > height / 3 or not 0.2 < abs(axis) / height < 1.3:
         return False
     return backdrop is None or bool(backdrop[lips.mask("mouth")].mean() < 0.1)
 

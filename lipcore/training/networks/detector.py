@@ -98,21 +98,26 @@ class Example(NamedTuple):
 
 
 def train_proposals(
-    network: ConvNet, bank: Bank, steps: int, schedule: int, rate: float, rng: np.random.Generator
+    network: ConvNet,
+    bank: Bank,
+    steps: int,
+    schedule: int,
+    rate: float,
+    rng: np.random.Generator,
+    heads: Bank | None = None,
 ) -> None:
     """Fit the network that finds faces and mouths, at any roll.
 
     It takes the first ``steps`` of a ``schedule`` of so many, at whose end the rate is 0.
     """
-    views = SceneViews(bank, _VIEW, rng)
     shares = {"fairface": 0.2, "photos": 0.2, "turned": 0.13, "close": 0.24, "elsewhere": 0.23}
-    draws = _draws(bank, shares, _PROPOSAL_CHANGES, rng)
+    draws = _with_heads(bank, heads, _VIEW, shares, _PROPOSAL_CHANGES, rng)
     weights = torch.tensor([0.5, 0.5, 2, 0.7, 0.7])
 
     def losses() -> Iterator[torch.Tensor]:
         before = None
         for step in range(steps):
-            examples = [_scene(views, *next(draws), rng) for _ in range(_FRESH)]
+            examples = [_scene(*next(draws), rng) for _ in range(_FRESH)]
             fresh = tuple(map(np.stack, zip(*examples, strict=True)))
             old_pixels, old_targets = before or fresh
             pixels = np.concatenate([fresh[0], old_pixels[:, :, ::-1]])
@@ -132,7 +137,14 @@ def train_proposals(
     convnet.fit(network, losses(), schedule, rate)
 
 
-def train_mouths(bank: Bank, proposals: ConvNet, steps: int, rng: np.random.Generator) -> ConvNet:
+def train_mouths(
+    network: ConvNet,
+    bank: Bank,
+    proposals: ConvNet,
+    steps: int,
+    rate: float,
+    rng: np.random.Generator,
+) -> None:
     """Fit the network that tells a mouth from eyes, masks and the like, and finds its roll."""
     views = SceneViews(bank, layout.MOUTH_SIDE, rng)
     draws = _draws(bank, {"close": 0.8, "photos": 0.05, "turned": 0.15}, _MOUTH_CHANGES, rng)
@@ -141,7 +153,6 @@ def train_mouths(bank: Bank, proposals: ConvNet, steps: int, rng: np.random.Gene
     def mirrored(batch: Example) -> Example:
         return Example(batch.pixels[:, :, ::-1], batch.target * _WINDOW_MIRROR, batch.weights)
 
-    network = ConvNet(MOUTH_LAYERS)
     losses = _losses(
         network,
         lambda: _mouth(views, *next(draws), rng),
@@ -152,8 +163,7 @@ def train_mouths(bank: Bank, proposals: ConvNet, steps: int, rng: np.random.Gene
         mirrored,
         logits=1,
     )
-    convnet.fit(network, losses, steps, 3e-3)
-    return network
+    convnet.fit(network, losses, steps, rate)
 
 
 def train_faces(
@@ -164,17 +174,10 @@ def train_faces(
     ``heads`` is a bank of rendered heads, whose labels are exact.
     """
     views = SceneViews(bank, layout.FACE_SIDE, rng)
-    draws = _draws(bank, {"fairface": 0.42, "photos": 0.38, "turned": 0.2}, _FACE_CHANGES, rng)
+    shares = {"fairface": 0.42, "photos": 0.38, "turned": 0.2}
+    draws = _with_heads(bank, heads, layout.FACE_SIDE, shares, _FACE_CHANGES, rng)
     mistakes = _Mistakes(bank, proposals, layout.FACE, 2 * steps, rng)
     only_logits = [0.2, 0, 0.05] + [0.0] * (layout.FACE_OUTPUTS - 3)
-    if heads:
-        head_views = SceneViews(heads, layout.FACE_SIDE, rng, backgrounds=bank)
-        head_draws = _draws(heads, {"rendered": 1}, _FACE_CHANGES, rng)
-
-    def face() -> Example:
-        if heads and rng.random() < _RENDERED_SHARE:
-            return _face(head_views, *next(head_draws), rng)
-        return _face(views, *next(draws), rng)
 
     def mirrored(batch: Example) -> Example:
         target = batch.target[:, _FACE_MIRROR_ORDER] * _FACE_MIRROR
@@ -183,7 +186,7 @@ def train_faces(
     network = ConvNet(FACE_LAYERS)
     losses = _losses(
         network,
-        face,
+        lambda: _face(*next(draws), rng),
         lambda row, window: _nothing(views, row, window, layout.FACE_SPAN, only_logits, rng),
         mistakes,
         mirrored,
@@ -202,6 +205,25 @@ def _draws(
         rows = bank.draw(shares, count, rng).tolist()
         chosen = rng.choice(len(kinds), count, p=list(changes.values())).tolist()
         yield from ((row, kinds[index]) for row, index in zip(rows, chosen, strict=True))
+
+
+def _with_heads(
+    bank: Bank,
+    heads: Bank | None,
+    side: int,
+    shares: dict[str, float],
+    changes: dict[Change, float],
+    rng: np.random.Generator,
+) -> Iterator[tuple[SceneViews, int, Change]]:
+    """``_draws`` with the views to draw them by. Some are of rendered heads, if there are any."""
+    real = SceneViews(bank, side, rng), _draws(bank, shares, changes, rng)
+    rendered = real
+    if heads:
+        views = SceneViews(heads, side, rng, backgrounds=bank)
+        rendered = views, _draws(heads, {"rendered": 1}, changes, rng)
+    while True:
+        views, draws = rendered if rng.random() < _RENDERED_SHARE else real
+        yield views, *next(draws)
 
 
 def _scatter(rng: np.random.Generator, sigma: float) -> complex:

@@ -16,6 +16,8 @@ _FOR_PROPOSALS = {
     "close": 6000,
     "elsewhere": 10_000,
 }
+_FOR_MOUTHS = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
+_FOR_FACES = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, "elsewhere": 8000}
 
 
 def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
@@ -27,42 +29,53 @@ def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
 
 def polish_proposals(shop: Workshop, rng: np.random.Generator) -> None:
     """The same, with its norms folded in, at a rate that falls to 0."""
-    network = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept("proposals"))
-    network.blocks[0].requires_grad_(False)  # folded, these weights are smaller than Adam's steps
-    bank, steps = _scenes(shop, _FOR_PROPOSALS, rng), shop.scaled(3500)
-    detector.train_proposals(network, bank, steps, steps, 1e-3, rng)
+    network, bank = _proposals(shop, "proposals"), _scenes(shop, _FOR_PROPOSALS, rng)
+    detector.train_proposals(network, bank, shop.scaled(3500), shop.scaled(3500), 1e-3, rng)
     shop.keep("polish-proposals", network.arrays())
 
 
 def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The mouth network, against the proposal network's mistakes."""
-    most = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
-    bank, steps = _scenes(shop, most, rng), shop.scaled(8000)
-    shop.keep("mouth-check", detector.train_mouths(bank, _proposals(shop), steps, rng).state())
+    network, bank = ConvNet(detector.MOUTH_LAYERS), _scenes(shop, _FOR_MOUTHS, rng)
+    proposals = _proposals(shop, "polish-proposals")
+    detector.train_mouths(network, bank, proposals, shop.scaled(8000), 3e-3, rng)
+    shop.keep("mouth-check", network.state())
 
 
 def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The face network, likewise."""
-    most = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, "elsewhere": 8000}
-    bank, steps = _scenes(shop, most, rng), shop.scaled(24_000)
-    heads = scenes.of_rendered(shop.bank("head-faces")) if "ict" in shop.used else None
-    shop.keep("face-check", detector.train_faces(bank, heads, _proposals(shop), steps, rng).state())
+    bank, proposals = _scenes(shop, _FOR_FACES, rng), _proposals(shop, "polish-proposals")
+    network = detector.train_faces(bank, _heads(shop), proposals, shop.scaled(24_000), rng)
+    shop.keep("face-check", network.state())
 
 
 def ship(shop: Workshop, rng: np.random.Generator) -> None:
-    """Write finder.npz."""
-    arrays = models.joined(
-        proposals=_proposals(shop).arrays(),
-        mouth=ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check")).arrays(),
-        face=ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check")).arrays(),
+    """Show the proposal network rendered heads, mine its mouths anew, and write finder.npz."""
+    proposals, steps = _proposals(shop, "polish-proposals"), shop.scaled(5000)
+    bank = _scenes(shop, _FOR_PROPOSALS | {"fairface": 4000}, rng)
+    detector.train_proposals(proposals, bank, steps, steps, 1e-3, rng, _heads(shop))
+    del bank  # two would not fit in memory
+    mouth = ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check"))
+    detector.train_mouths(
+        mouth, _scenes(shop, _FOR_MOUTHS, rng), proposals, shop.scaled(8000), 1.5e-3, rng
     )
+    face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
+    arrays = models.joined(proposals=proposals.arrays(), mouth=mouth.arrays(), face=face.arrays())
     shop.ship(
-        "finder", arrays, ["proposals", "polish-proposals", "mouth-check", "face-check", "finder"]
+        "finder",
+        arrays,
+        ["scenes", "proposals", "polish-proposals", "mouth-check", "face-check", "finder"],
     )
 
 
-def _proposals(shop: Workshop) -> ConvNet:
-    return ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept("polish-proposals"))
+def _proposals(shop: Workshop, step: str) -> ConvNet:
+    network = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept(step))
+    network.blocks[0].requires_grad_(False)  # folded, these weights are smaller than Adam's steps
+    return network
+
+
+def _heads(shop: Workshop) -> Bank | None:
+    return scenes.of_rendered(shop.bank("head-faces")) if "ict" in shop.used else None
 
 
 def _scenes(shop: Workshop, most: dict[str, int], rng: np.random.Generator) -> Bank:
