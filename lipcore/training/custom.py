@@ -1,7 +1,7 @@
 """Fit a method to a user's own labelled pictures, with the recipes of the shipped models."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -18,14 +18,15 @@ from lipcore.export.lips_files import Scheme
 from lipcore.files import Arrays, StrPath
 from lipcore.methods import TrainableMethod
 from lipcore.models import networks
-from lipcore.training import completion
+from lipcore.training import completion, own_pixels
 from lipcore.training.color import fitting as color
 from lipcore.training.data import mouths
-from lipcore.training.data.banks import Bank
+from lipcore.training.data.banks import Bank, Row
 from lipcore.training.dbn import fitting as dbn
 from lipcore.windows import Window, as_complex, mouth_window
 
 _ONE_HELD_OUT_IN = 5
+_PART_STEPS = 0.5  # of the others' steps: each of its own teaches thousands of pixels
 _WINDOWS_WITHOUT_LIPS = 3  # for each mouth: its surroundings teach what is not lips
 
 
@@ -126,34 +127,35 @@ def fit_color(examples: Sequence[Example], start: Arrays, steps: int, seed: int)
 def fit_dbn(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
     """The DBN method's trainer."""
     rng = np.random.default_rng(seed)
-    with _bank(examples, rng) as bank:
+    with _bank(_rows(examples, rng)) as bank:
         return start | dbn.train_observers(bank, start, 4 * steps, steps, rng)
 
 
 def fit_network(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
     """The default method's trainer."""
-    from lipcore.training.networks import edge_network, lip_network  # only these need torch
+    from lipcore.training.networks import edge_network, lip_network, part_network  # need torch
 
     rng, start = np.random.default_rng(seed), networks.completed(start)
-    with _bank(examples, rng) as bank:
+    with _bank(_rows(examples, rng)) as bank:
         lips = lip_network.fine_tune(models.part(start, "lips"), bank, steps, rng)
         edges = edge_network.fine_tune(
             models.part(start, "edges"), networks.reader(lips), bank, steps, rng
         )
-    return start | models.joined(lips=lips, edges=edges)
+        with _bank(own_pixels.rows(examples, bank, rng)) as pixels:
+            part_steps = max(round(_PART_STEPS * steps), 1)
+            parts = part_network.fine_tune(models.part(start, "parts"), pixels, part_steps, rng)
+    return start | models.joined(lips=lips, edges=edges, parts=parts)
 
 
 @contextmanager
-def _bank(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[Bank]:
+def _bank(rows: Iterable[Row]) -> Iterator[Bank]:
     with tempfile.TemporaryDirectory() as folder:
-        Bank.write(Path(folder), _rows(_in_full_view(examples), rng))
+        Bank.write(Path(folder), rows)
         yield Bank.open(Path(folder))
 
 
-def _rows(
-    examples: Sequence[Example], rng: np.random.Generator
-) -> Iterator[tuple[Any, dict[str, Any]]]:
-    for example in examples:
+def _rows(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[Row]:
+    for example in _in_full_view(examples):
         rgb = mouths.read_rgb(example.path)
         lips = np.array([example.outer, example.inner])
         window = mouth_window(as_complex(example.outer))
