@@ -1,10 +1,13 @@
 """Reading and writing files so that nothing is ever half written or lost."""
 
+import errno
 import os
+import re
 import secrets
+import time
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,12 @@ Drafts = dict[Path, Path]
 """For each path, the finished but hidden file that is to take its place."""
 
 DRAFT_PREFIX = ".lipcore-"
+
+_ON_WINDOWS = os.name == "nt"
+# Devices, with any suffix; a colon, which starts a hidden stream; endings that Windows drops.
+_NO_WINDOWS_NAME = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?|.*:.*|.*[. ]", re.I)
+_LONGEST_WINDOWS_PATH = 259
+_PAUSES = (0.05, 0.15, 0.3, 0.5)  # seconds; a virus scanner holds a fresh file for a moment
 
 _DRAFTING: ContextVar[tuple[str, Drafts] | None] = ContextVar("drafting", default=None)
 
@@ -52,6 +61,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
 
     Inside ``drafting``, the file stays hidden until it is published.
     """
+    check_name(path)
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{target}: not a file that can be replaced")
@@ -64,9 +74,13 @@ def replacing(path: StrPath) -> Iterator[Path]:
         if drafting:
             drafts[absolute(path)] = draft
         else:
-            draft.replace(target)
-    except BaseException:
-        draft.unlink(missing_ok=True)
+            _move(draft, target)
+    except BaseException as error:
+        remove(draft)
+        if isinstance(error, OSError) and str(error.filename) == str(draft):
+            error.filename = str(target)
+            if _ON_WINDOWS and len(str(draft)) > _LONGEST_WINDOWS_PATH:
+                error.strerror = f"{error.strerror}; the path may be too long for Windows"
         raise
 
 
@@ -91,7 +105,7 @@ def publish(drafts: Drafts) -> None:
     """Put each draft in its place."""
     try:
         for path, draft in drafts.items():
-            draft.replace(path.resolve())
+            _move(draft, path.resolve())
     except BaseException:
         discard(drafts)
         raise
@@ -100,7 +114,31 @@ def publish(drafts: Drafts) -> None:
 def discard(drafts: Drafts) -> None:
     """Remove the drafts that are left."""
     for draft in drafts.values():
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Remove a scratch file if that can be done: clearing up must not hide the real error."""
+    with suppress(OSError):
+        path.unlink()
+
+
+def check_name(path: StrPath) -> None:
+    """Refuse a file name that this system would take for something else."""
+    if _ON_WINDOWS and _NO_WINDOWS_NAME.fullmatch(Path(path).name):
+        raise InputError(f"{path}: Windows allows no file of that name")
+
+
+def _move(draft: Path, target: Path) -> None:
+    for pause in (*_PAUSES, None):
+        try:
+            draft.replace(target)
+            return
+        except PermissionError:
+            if pause is None:
+                cause = "it is open in another program, or read-only; close it and run again"
+                raise PermissionError(errno.EACCES, cause, str(target)) from None
+            time.sleep(pause)
 
 
 def save_arrays(

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from lipcore.batch.journal import Journal
 from lipcore.batch.work import Job
-from lipcore.files import DRAFT_PREFIX
+from lipcore.files import DRAFT_PREFIX, remove
 
 _LIVE = ".live"
 
@@ -34,7 +34,7 @@ def tagged_run(journal: Journal, jobs: Sequence[Job]) -> Iterator[str]:
             living = tuple(DRAFT_PREFIX + each for each in _living(journal.store))
         for draft in drafts:
             if not draft.name.startswith(living):
-                draft.unlink(missing_ok=True)
+                remove(draft)
 
 
 def _drafts(jobs: Sequence[Job], family: str) -> Iterator[Path]:
@@ -49,6 +49,6 @@ def _living(store: Path) -> Iterator[str]:
         try:
             with FileLock(path, timeout=0):
                 pass
-            path.unlink(missing_ok=True)
+            remove(path)
         except Timeout:
             yield path.stem

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lipcore.batch.work import Job, Outputs, partial_path
 from lipcore.errors import InputError
-from lipcore.files import absolute
+from lipcore.files import absolute, check_name
 from lipcore.folders import Listing
 
 
@@ -56,6 +56,8 @@ def sources(inputs: Sequence[str], wanted: Collection[str], own: Container[Path]
         passed_over |= dict.fromkeys(listing.loops, "linking to its own parent")
         passed_over |= {folder: f"unreadable folder ({folder})" for folder in listing.locked}
     reasons = Counter(reason for path, reason in passed_over.items() if path not in chosen)
+    if len({base.drive.casefold() for base in bases}) > 1:
+        raise InputError("inputs on several drives have no common folder; run each drive apart")
     return Sources(sorted(chosen), Path(os.path.commonpath(bases)), reasons)
 
 
@@ -78,6 +80,7 @@ def check(jobs: Iterable[Job], also_read: Iterable[Path] = ()) -> None:
     writers: dict[str, Path] = {}
     for source, outputs in jobs:
         for output in outputs.values():
+            check_name(output)
             name = unicodedata.normalize("NFC", str(absolute(output))).casefold()
             if name in writers:
                 who = "two results" if writers[name] == source else f"{writers[name]} and {source}"
@@ -89,10 +92,12 @@ def check(jobs: Iterable[Job], also_read: Iterable[Path] = ()) -> None:
                     raise InputError(f"{path} is an input, and would be overwritten")
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> tuple[int, int] | str | None:
     """The same for every name of a file; ``None`` if there is no such file."""
     try:
         status = path.stat()
     except OSError:
         return None
+    if not status.st_ino:  # some network drives number no files
+        return os.path.normcase(path.resolve())
     return status.st_dev, status.st_ino

@@ -1,7 +1,6 @@
 """The manifest, and a command's own table: CSV files about every run into an output folder."""
 
 import csv
-import math
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,10 +12,10 @@ from lipcore.batch.record import WAY_OUT
 from lipcore.batch.stamps import Stamp, has_content
 from lipcore.batch.work import Table
 from lipcore.errors import InputError
+from lipcore.export import sheets
 
 MANIFEST = Table("manifest.csv", ("input", "output", "status", "found", "message"))
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _WITH_RESULTS = ("ok", "edited", "broken")
 
 
@@ -76,13 +75,5 @@ def _write(
         with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(columns)
-            writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+            writer.writerows([sheets.cell(row.get(column)) for column in columns] for row in rows)
         journal.add_table(name, Stamp.of(draft))
-
-
-def _cell(value: object) -> str | float:
-    """A number, or text that a spreadsheet does not run as a formula."""
-    if isinstance(value, int | float):
-        return "" if math.isnan(value) else value
-    text = "" if value is None else str(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

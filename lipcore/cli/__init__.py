@@ -1,5 +1,6 @@
 """The ``lipcore`` command. Each subcommand is a thin call into the library."""
 
+import io
 import signal
 import sys
 import warnings
@@ -55,6 +56,8 @@ def main() -> None:
     """Run the command line. What is wrong with the input is told in one line."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that half files are removed
     warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # lipcore has its own limit
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a redirected one lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:

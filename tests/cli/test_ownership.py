@@ -337,3 +337,34 @@ def test_a_cluster_without_lipcore_is_named(dask_cluster, monkeypatch, asked, me
     put("in/a.words", "fine")
     with pytest.raises(InputError, match=message):
         words(scheduler=dask_cluster.scheduler_address)
+
+
+@pytest.mark.parametrize("name", ["0.txt", "manifest.csv"])
+def test_a_file_that_is_open_on_windows_costs_nothing(here, monkeypatch, name):
+    put("in/a.words", "one")
+    words()
+    put("in/a.words", "three")
+    replace = Path.replace
+
+    def refuse(draft, target):
+        if target.name == name:
+            raise PermissionError(13, "Access is denied", str(draft))
+        return replace(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", refuse)
+        patch.setattr(files, "_PAUSES", (0, 0))
+        if name == "manifest.csv":
+            with pytest.raises(PermissionError, match=r"open in another program.*manifest\.csv"):
+                words()
+        else:
+            assert (words(), contents("out/a")) == (1, {"0.txt": "one"})
+            assert "0.txt: it is open in another program" in rows()[0]["message"]
+    assert (words(), contents("out/a"), drafts()) == (0, {"0.txt": "three"}, [])
+
+
+@pytest.mark.parametrize("name", ["nul.csv", "AUX.tar.csv", "a:b.csv"])
+def test_a_device_is_no_output_on_windows(cli, monkeypatch, name):
+    monkeypatch.setattr(files, "_ON_WINDOWS", True)
+    assert "Windows allows no file" in cli("track", "missing.mp4", "-o", name)[2]
+    assert "No such file" in cli("track", "missing.mp4", "-o", "auxiliary.csv")[2]

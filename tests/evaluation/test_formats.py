@@ -18,7 +18,8 @@ from lipcore import InputError, Lips
 from lipcore.evaluation import details, labels, scores
 from lipcore.evaluation.labels import coco, shapes
 from lipcore.export import lips_files
-from lipcore.training import completion
+from lipcore.training import completion, own_pixels
+from lipcore.training.data import classes
 
 LIPS = samples.elliptic_lips()
 HEIGHT, WIDTH = LIPS.shape
@@ -375,6 +376,26 @@ def test_what_covers_the_lips_is_not_held_against_the_contours(read):
     assert parts.summary()["lips_on_front"] == pytest.approx(share)
     assert "tongue_iou" not in parts.summary()
     assert details.apertures([(example, LIPS)]) == {}
+
+
+@pytest.mark.parametrize(
+    ("inside", "expected"),
+    [
+        (3, classes.TEETH),
+        (4, classes.TONGUE),
+        (5, classes.INSIDE),  # with neither labelled anywhere, the opening may hold both
+    ],
+)
+def test_the_part_network_is_taught_what_a_label_says_and_no_more(read, inside, expected):
+    finger = np.arange(WIDTH) > 85
+    values = np.select([finger | np.zeros_like(BOTH), UPPER, LOWER, OPENING], [6, 1, 2, inside])
+    gray_photo = Image.new("L", LIPS.shape[::-1], 128)
+    (example,) = read({"a_mask.png": gray(values), "a.jpg": gray_photo}, scheme="lipcore")
+    crop, row = own_pixels._row(example, details.labelled_parts([example]))
+    outer, inner = row["lips"]
+    places = [inner.mean(0), (outer[8] + inner[8]) / 2, outer[8] - (0, 4), outer[16] + (5, 0)]
+    taught = [crop[round(y), round(x), 3] for x, y in places]
+    assert taught == [expected, classes.UPPER_LIP, classes.OTHER, classes.FRONT]
 
 
 def test_apertures_and_closures(read):
