@@ -14,7 +14,7 @@ from pycocotools import mask as coco_masks
 
 import lipcore
 import samples
-from lipcore import InputError, Lips
+from lipcore import InputError, Lips, models
 from lipcore.evaluation import details, labels, scores
 from lipcore.evaluation.labels import coco, shapes
 from lipcore.export import lips_files
@@ -488,3 +488,21 @@ def test_the_command_line_tells_what_it_inferred(cli, tmp_path):
     assert json.loads(out) == lipcore.evaluate(tmp_path)
     assert json.loads(out)["hammoude"] < 0.05
     assert "is an input" in cli("evaluate", tmp_path, "--sheet", tmp_path / "a_mask.png")[2]
+
+
+def test_training_takes_parts_and_points_together(tmp_path):
+    pytest.importorskip("torch", reason="needs the train extra")
+    lips = lipcore.segment(samples.face())
+    for name in "abcde":
+        Image.fromarray(samples.face()).save(tmp_path / f"{name}.png", compress_level=1)
+    for name in "bcde":
+        gray(lips_files.label_map(lips, "lipcore")).save(tmp_path / f"{name}_mask.png")
+    points = {"left": lips.outer[0], "right": lips.outer[16], "upper_inner": lips.inner[8]}
+    (tmp_path / "CollectedData_me.csv").write_text(table(points, "a.png"))
+    report = lipcore.train(tmp_path, tmp_path / "mine.npz", scheme="lipcore", steps=2)
+    assert (report["trained_on"], report["before"]["teeth_iou"]) == (4, 1)
+    assert report["after"]["teeth_iou"] > 0.8
+    mine, shipped = models.read("network", tmp_path / "mine.npz"), models.read("network")
+    for network in ("lips", "parts"):
+        assert (mine[f"{network}/weights1"] != shipped[f"{network}/weights1"]).any()
+    assert models.stamp("network", tmp_path / "mine.npz")["start"] == models.stamp("network")

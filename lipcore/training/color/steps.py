@@ -10,7 +10,8 @@ from lipcore.training.workshop import Workshop
 
 def train_cascade(shop: Workshop, rng: np.random.Generator) -> None:
     """Viola and Jones's face detector."""
-    shop.keep("cascade", cascade.train(shop.bank("scenes"), shop.scaled(16), rng))
+    stages, examples = max(shop.scaled(16), 3), max(shop.scaled(6000), 200)  # less finds no face
+    shop.keep("cascade", cascade.train(shop.bank("scenes"), stages, rng, examples))
 
 
 def train_color(shop: Workshop, rng: np.random.Generator) -> None:
