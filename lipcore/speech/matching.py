@@ -23,8 +23,8 @@ _IN_SYNC = np.exp(-0.5 * (LAGS / (0.1 * RATE)) ** 2)
 _LAG_PRIOR = (_IN_SYNC / _IN_SYNC.sum() + 1 / len(LAGS)) / 2
 # How plainly people show their speech, against the usual: from one who mumbles, is small in the
 # picture or talks only part of the time, to one in a studio; and how common each is.
-_CLARITY = np.array([0.15, 0.35, 0.6, 1.0])
-_CLARITY_PRIOR = np.array([0.02, 0.1, 0.3, 0.58])
+_CLARITY = np.array([0.3, 0.6, 1.0, 1.4, 2.0])
+_CLARITY_PRIOR = np.array([0.03, 0.1, 0.29, 0.29, 0.29])
 _SHORTEST = RATE // 2  # steps with lips, under which nothing can be told
 _PHRASE = 25  # steps over which lips and sound count as busy or at rest
 _DRIFT = 101  # steps: a vector's mean over that long is the person's, not the speech's

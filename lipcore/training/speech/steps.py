@@ -33,6 +33,8 @@ def train_speech(shop: Workshop, rng: np.random.Generator) -> None:
     steps = shop.scaled(STEPS)
     clips = in_sync(gather(shop.data, shop.used, shop.scaled(SENTENCES)), steps, rng)
     people = sorted({(clip.dataset, clip.person) for clip in clips if clip.dataset != "grid-s1"})
+    if not people:
+        raise ValueError("the speech step needs other people than GRID's speaker 1")
     trials: list[Trial] = []
     for fold in range(_FOLDS):
         out = [clip for clip in clips if (clip.dataset, clip.person) in people[fold::_FOLDS]]
