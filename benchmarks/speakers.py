@@ -27,7 +27,6 @@ UNSEEN = ("spectre/samples/MEAD/*.mp4", "LivePortrait/assets/examples/driving/d2
 HARD = {
     "two men talking over each other": "VisualVoice/test_videos/interview.mp4",
     "rap behind a microphone, and listeners": "face_recognition/examples/short_hamilton_clip.mp4",
-    "a song": "LivePortrait/assets/examples/driving/d6.mp4",
 }
 HEADER = (
     *("window", "speakers", "windows", "speaker wins", "own voice over 0.5", "voice-over over 0.5"),

@@ -1,12 +1,14 @@
 """The recipe's step for the model that matches lips to sound."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from scipy import optimize
 
+from lipcore.errors import BrokenVideoError
 from lipcore.files import Arrays
 from lipcore.speech import matching
 from lipcore.speech.model import Calibration, Towers
@@ -58,7 +60,10 @@ def gather(data: Path, used: Collection[str], sentences: int) -> list[Recording]
         listed = [each for each in listed if each[1:] != ("grid", "s01")]
         spread = islice(paths, 0, None, max(len(paths) // sentences, 1))
         listed += [(path, "grid-s1", "s01") for path in spread]
-    clips = [recordings.record(*each, smooth=n % 2 == 0) for n, each in enumerate(listed)]
+    clips = []
+    for number, each in enumerate(listed):
+        with suppress(BrokenVideoError):  # a few of GRID's files are damaged
+            clips.append(recordings.record(*each, smooth=number % 2 == 0))
     clips = [clip for clip in clips if np.isfinite(clip.shapes[:, 0]).sum() > WINDOW + 2]
     if not clips:
         raise ValueError(f"{data}: no clip shows lips with sound for over a second")
