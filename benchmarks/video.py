@@ -153,7 +153,7 @@ def close_ups(data: Path) -> None:
         for rgb, label in zip(frames, labelled, strict=True):
             region = Region(
                 pictures.from_array(rgb),
-                Window((left + right) / 2, right - left),
+                Window.between(left, right),
                 150,
                 (320 / 150, 240 / 150),
             )

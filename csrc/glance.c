@@ -104,13 +104,22 @@ float LC_KERNEL(startled)(const lc_glance *const glances[4], const int box[4])
     const float *a = glances[0]->gray, *b = glances[1]->gray;
     const float *c = glances[2]->gray, *d = glances[3]->gray;
     const int left = box[0], right = box[2], area = (right - left) * (box[3] - box[1]);
-    int count = 0;
-    for (int i = box[1] * SIDE; i < box[3] * SIDE; i++) {
-        const float before = fabsf(b[i] - a[i]), after = fabsf(d[i] - c[i]);
-        const float limit = 3 * (before > after ? before : after) + STILL;
-        count += (fabsf(c[i] - b[i]) > limit) & ((i & (SIDE - 1)) >= left) & ((i & (SIDE - 1)) < right);
+    float abrupt[SIDE] = {0}, steps[SIDE] = {0}, spans[SIDE] = {0};
+    for (int row = box[1] * SIDE; row < box[3] * SIDE; row += SIDE) {
+        LC_KEEP_LOOP
+        for (int x = 0; x < SIDE; x++) {
+            const int i = row + x;
+            const float before = fabsf(b[i] - a[i]), after = fabsf(d[i] - c[i]);
+            const float step = fabsf(c[i] - b[i]);
+            abrupt[x] += step > 3 * (before > after ? before : after) + STILL ? 1.f : 0.f;
+            steps[x] += step, spans[x] += fabsf(d[i] - a[i]);
+        }
     }
-    return area > 0 ? (float)count / (float)area : 0;
+    float count = 0, step = 0, span = 0;
+    for (int x = left; x < right; x++)
+        count += abrupt[x], step += steps[x], span += spans[x];
+    const float stride = step < span ? step / span : 1;
+    return count > 0 ? count / (float)area * stride * stride : 0;
 }
 
 /* `b` is moved by `dx` and `dy`. Its rows are read as they lie in memory, and what wraps around

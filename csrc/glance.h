@@ -23,7 +23,8 @@ typedef float lc_glance_fn(const lc_picture *picture, int width, int height, lc_
 typedef float lc_unlikeness_fn(const lc_glance *a, const lc_glance *b, int reach);
 
 /* The share of a rectangle's cells that change over three times as much from the second of four
- * glances to the third as in the steps before and after. `box` is left, top, right, bottom. */
+ * glances to the third as in the steps before and after, times the square of that step's share of
+ * the change over all three. `box` is left, top, right, bottom. */
 typedef float lc_startled_fn(const lc_glance *const glances[4], const int box[4]);
 
 #endif

@@ -37,7 +37,7 @@ _ISOLATED = 5  # times the largest step nearby
 
 # Jump cuts. Changes are in units of the region's contrast.
 _BUST = (-0.9, -0.9, 0.9, 1.2)  # head and shoulders: left, top, right and bottom, in face sizes
-_STARTLED = 0.1  # a share of its cells; steps under it are not worth a closer look
+_STARTLED = 0.08  # see Glance.startled; steps under it are not worth a closer look
 _UPPER_HEAD = 0.42  # the share of its rows that speech, a caption or a covered mouth leaves alone
 _UPPER_HEAD_SHARE = 0.015  # of those cells must change suddenly
 _FLAT = 5  # gray levels that are added to the contrast

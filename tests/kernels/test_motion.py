@@ -109,4 +109,5 @@ def test_glances_agree_with_twins(reach):
     cells = np.s_[3:20, 5:]
     before, step, after = np.abs(np.diff([each.gray[cells] for each in glances], axis=0))
     share = (step > 3 * np.maximum(before, after) + 0.3).mean()
-    assert other.startled(*glances[:2], glances[3], cells) == pytest.approx(share)
+    share *= min(step.sum() / np.abs(glances[3].gray - glances[0].gray)[cells].sum(), 1) ** 2
+    assert other.startled(*glances[:2], glances[3], cells) == pytest.approx(share, abs=1e-4)

@@ -37,7 +37,7 @@ cdef class Glance:
     def startled(
         self, Glance second_last not None, Glance last not None, Glance later not None, tuple cells
     ):
-        """The share of some rows and columns that changed far more than in the steps beside."""
+        """From 0 to 1: how far the step to this glance stands out in some rows and columns."""
         cdef const lc_glance *glances[4]
         cdef int box[4]
         glances[:] = [&second_last.glance, &last.glance, &self.glance, &later.glance]
