@@ -23,6 +23,7 @@ plain_sources = files(
   'carry.c',
   'dispatch.c',
   'fill.c',
+  'jump.c',
   'lip_reader.c',
   'network.c',
   'parts.c',

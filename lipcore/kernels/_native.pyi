@@ -145,6 +145,9 @@ def class_shares(
     *,
     least_slope: float,
 ) -> NDArray[np.float32]: ...
+def jump_signs(
+    glances: list[Glance], at: int, cells: tuple[slice, slice], scale: float
+) -> dict[str, float]: ...
 
 class Pursuit:
     def __init__(self, reader: LipReader, groups: ArrayLike, particles: int, seed: int) -> None: ...

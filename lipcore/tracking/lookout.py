@@ -19,7 +19,8 @@ from lipcore.windows import Window
 ROUND = 0.36
 """Seconds within which every part that changes is searched."""
 
-_PIXELS_A_SECOND = 200_000  # for each level, while someone is missed: large faces are cheap to find
+_QUICKEST = 0.08  # seconds between a part's turns
+_PIXELS_A_SECOND = 50_000  # for each level, while someone is missed: large faces are cheap to find
 _BODY = (-1.2, -0.8, 1.2, 4.0)  # left, top, right and bottom, in face sizes
 _MINOR = 0.5  # faces under this share of the largest followed are sought only when stale
 _STALE = 2.0  # seconds after which a part is searched though no change was seen in it
@@ -103,7 +104,7 @@ class Lookout:
             so_far[part.level] += round(part.cost(picture))
             total = totals[part.level]
             cells = cells_in(glance, part.box or (0, 0, *self._size))
-            period = min(total / _PIXELS_A_SECOND, ROUND)
+            period = min(max(total / _PIXELS_A_SECOND, _QUICKEST), ROUND)
             coarser = (step for level, step in steps.items() if level < part.level)
             largest = face_layout.SMALLEST * min(coarser, default=math.inf)
             self._beats.append(_Beat(part, cells, period, largest, so_far[part.level] / total))

@@ -4,18 +4,17 @@ A hard cut changes the whole picture's edges in one step, and they do not come b
 keeps the background, but changes a head and its shoulders far more than the steps around it do.
 """
 
-import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lipcore.kernels import Glance, Picture
-from lipcore.tracking.appearance import BLANK, cells_of
+from lipcore.tracking import jumps
+from lipcore.tracking.appearance import BLANK
 from lipcore.windows import Window
 
 AHEAD = 4
@@ -35,17 +34,8 @@ _INSET = 0.3  # with this share of the picture kept, something was only put over
 _STAYS = 0.7  # of the step must be left between any frames on its two sides
 _ISOLATED = 5  # times the largest step nearby
 
-# Jump cuts. Changes are in units of the region's contrast.
-_BUST = (-0.9, -0.9, 0.9, 1.2)  # head and shoulders: left, top, right and bottom, in face sizes
-_STARTLED = 0.08  # see Glance.startled; steps under it are not worth a closer look
-_UPPER_HEAD = 0.42  # the share of its rows that speech, a caption or a covered mouth leaves alone
-_UPPER_HEAD_SHARE = 0.015  # of those cells must change suddenly
-_FLAT = 5  # gray levels that are added to the contrast
-_NOISE = 0.01
+# Jump cuts.
 _LONG_STEP = 1.5  # times the usual time between frames: some are missing
-_FROZEN = 8  # times the usual step; a step this large ends a run of repeated frames...
-_LIKE_STEP = 0.25  # ...and a later one that it is this share of is more of the same
-_NOT_LIGHT = 0.12  # see _balance
 _SETTLED = 8  # frames of a video before its usual steps are known
 
 
@@ -128,12 +118,8 @@ class Shots:
             startled = moment.faces
         elif index >= _SETTLED and (ahead or index + 1 < len(past)):
             later = past[index + 1] if index + 1 < len(past) else ahead[0]
-            beside = past[index - 2].glance, past[index - 1].glance, later.glance
-            startled = [
-                face
-                for face in moment.faces
-                if moment.glance.startled(*beside, cells_of(moment.glance, face, _BUST)) > _STARTLED
-            ]
+            four = past[index - 2].glance, past[index - 1].glance, moment.glance, later.glance
+            startled = [face for face in moment.faces if jumps.may_have_jumped(four, face)]
             if not startled:
                 return None
         else:
@@ -196,7 +182,7 @@ def _is_isolated_change(
     return (
         moment.unlikeness > max(least, _ISOLATED * max(nearby, default=1))
         and _steadied(shot[-1], moment) > least
-        and _balance(moment.glance.gray - shot[-1].glance.gray) > _NOT_LIGHT
+        and _balance(moment.glance.gray - shot[-1].glance.gray) > jumps.NOT_LIGHT
     )
 
 
@@ -206,62 +192,10 @@ def _balance(change: NDArray[np.float32]) -> float:
 
 
 def _has_jumped(shot: list[_Moment], moment: _Moment, after: list[_Moment], face: Window) -> bool:
-    moments, at = [*shot, moment, *after], len(shot) - 1
-    nearby = [i for i in range(len(moments) - 1) if 0 < abs(i - at) <= AHEAD]
-    if at == 0:
+    if len(shot) < 2:
         return False
-    rows, columns = cells_of(moment.glance, face, _BUST)
-    grays = np.array([each.glance.gray[rows, columns] for each in moments])
-    grays /= grays[at].std() + _FLAT
-    changes = np.abs(grays[1:] - grays[:-1])
-    usual = max(moments[i + 1].elapsed for i in nearby)
-    if 0 < _LONG_STEP * usual < moment.elapsed:  # more may happen in a longer time
-        changes[at] *= usual / moment.elapsed
-    change, totals = changes[at] - _NOISE, changes.mean(axis=(1, 2))
-    sudden = change > 2 * changes[nearby].max(axis=0)
-    beside = sudden.shape[1] // 4
-    upper_head = sudden[: math.ceil(len(sudden) * _UPPER_HEAD), beside : -beside or None]
-    across = np.abs(grays[max(at - 2, 0)] - grays[min(at + 3, len(grays) - 1)]).mean()
-    signs = _JumpSigns(
-        sudden=sudden.mean(),
-        abrupt=(change > 3 * changes[at - 1 : at + 2 : 2].max(axis=0)).mean(),
-        unusual=(change > 4 * changes[nearby].mean(axis=0)).mean(),
-        stride=min(totals[at] / (across + 1e-6), 1),
-        size=totals[at],
-        balance=_balance(grays[at + 1] - grays[at]),
-    )
-    return bool(
-        signs.evidence() > 0
-        and upper_head.mean() > _UPPER_HEAD_SHARE
-        and not _is_repeated(totals, at)
-        and signs.balance > _NOT_LIGHT
-    )
-
-
-def _is_repeated(totals: NDArray[np.float32], at: int) -> bool:
-    """Whether a step is the usual one of a video that shows each picture for several frames."""
-    between, earlier = np.sort(totals)[len(totals) // 2], totals[:at].max()
-    return bool(earlier > max(_FROZEN * between, _LIKE_STEP * totals[at]))
-
-
-class _JumpSigns(NamedTuple):
-    """The first three are shares of the cells, by how their change stands to those nearby."""
-
-    sudden: float
-    """Over twice the largest within ``AHEAD`` frames. One dropped frame stays under that."""
-    abrupt: float
-    """Over three times that of the steps before and after."""
-    unusual: float
-    """Over four times the mean. A fast hand raises this one alone."""
-    stride: float
-    """The whole change, over that across five steps: 0.2 for a steady movement, 1 for a jump."""
-
-    size: float
-    """The mean change. Hands make large changes in few cells, and jumps small ones in many."""
-    balance: float
-    """See ``_balance``."""
-
-    def evidence(self) -> float:
-        """Above 0 for a jump. The powers were set on the training clips, cut and disturbed."""
-        floors, powers = (1e-6, 0.01, 0.01, 1e-6, 0.01, 0.01), (4.5, 3.5, -1.7, 7.9, -1.2, 2.9)
-        return float(np.log(np.add(self, floors)) @ powers) + 12.4
+    usual = max(each.elapsed for each in shot[1:][-AHEAD:] + after)
+    # More may happen in a longer time.
+    scale = usual / moment.elapsed if 0 < _LONG_STEP * usual < moment.elapsed else 1
+    glances = [each.glance for each in (*shot, moment, *after)]
+    return jumps.has_jumped(glances, len(shot) - 1, face, scale)

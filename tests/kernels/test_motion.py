@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import samples
 from lipcore import kernels
 from lipcore.media import pictures
 from reference import motion_twins as twins
@@ -111,3 +112,11 @@ def test_glances_agree_with_twins(reach):
     share = (step > 3 * np.maximum(before, after) + 0.3).mean()
     share *= min(step.sum() / np.abs(glances[3].gray - glances[0].gray)[cells].sum(), 1) ** 2
     assert other.startled(*glances[:2], glances[3], cells) == pytest.approx(share, abs=1e-4)
+
+
+@pytest.mark.parametrize(("before", "after", "scale"), [(2, 1, 1), (12, 5, 0.7)])
+def test_jump_signs_agree_with_twin(before, after, scale):
+    rgbs = samples.carphone_frames()[:before] + samples.carphone_frames()[70 : 70 + after]
+    glances, cells = [kernels.Glance(pictures.from_array(rgb)) for rgb in rgbs], np.s_[3:24, 7:26]
+    expected = twins.jump_signs(np.array([each.gray[cells] for each in glances]), before - 1, scale)
+    assert kernels.jump_signs(glances, before - 1, cells, scale) == pytest.approx(expected, 1e-3)

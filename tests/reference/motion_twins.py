@@ -79,3 +79,26 @@ def unlikeness(one, other, reach):
     shifts = range(-reach, reach + 1)
     pairs = [(part(edges(one), -x, -y), part(edges(other), x, y)) for x in shifts for y in shifts]
     return min((abs(a - b) ** 2).sum() / ((abs(a) ** 2 + abs(b) ** 2).sum() + 1) for a, b in pairs)
+
+
+def jump_signs(grays, at, scale):
+    steps = np.diff(grays, axis=0)
+    changes, step, contrast = abs(steps), scale * steps[at], grays[at].std() + 5
+    nearby = changes[[i for i in range(len(steps)) if 0 < abs(i - at) <= 4]]
+    counted, size, totals = abs(step) - contrast / 100, abs(step).mean(), changes.mean(axis=(1, 2))
+    sudden, margin = counted > 2 * nearby.max(axis=0), step.shape[1] // 4
+    across = abs(grays[max(at - 2, 0)] - grays[min(at + 3, len(steps))]).mean()
+    return {
+        "contrast": contrast,
+        "size": size,
+        "peak": np.sqrt((step**2).mean()) / size,
+        "balance": 1 - abs(step.mean()) / size,
+        "stride": min(size / across, 1),
+        "sudden": sudden.mean(),
+        "abrupt": (counted > 3 * changes[at - 1 : at + 2 : 2].max(axis=0)).mean(),
+        "unusual": (counted > 4 * nearby.mean(axis=0)).mean(),
+        "upper": sudden[: int(np.ceil(0.42 * len(step))), margin:-margin].mean(),
+        "depth": abs(step)[sudden].mean(),
+        "earlier": totals[:at].max(),
+        "usual": np.sort(totals)[len(totals) // 2],
+    }

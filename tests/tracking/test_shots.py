@@ -91,6 +91,16 @@ def test_a_sudden_pan_is_no_cut(speed):
     assert cuts([data.coffee()[100:244, left : left + 176] for left in lefts]) == []
 
 
+def test_the_key_frames_of_a_starved_encoder_are_no_cuts(tmp_path):
+    def starve(stream):
+        stream.codec_context.options = {"qmin": "18", "qmax": "18", "g": "12"}
+
+    rng, small = np.random.default_rng(0), samples.face()[::2, ::2]
+    frames = [samples.noisy(small * (0.6 + index / 1000), rng) for index in range(42)]
+    track = lipcore.track(samples.write_video(tmp_path / "a.mp4", frames, "mpeg4", prepare=starve))
+    assert track.ids == [0] and not len(track.cuts)
+
+
 def test_a_caption_is_no_cut():
     captioned = [samples.pasted(rgb, data.coffee()[:45, :176], 0, 99) for rgb in CAR()[12:24]]
     assert cuts(CAR()[:12] + captioned) == []
