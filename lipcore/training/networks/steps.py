@@ -12,7 +12,7 @@ from lipcore.models import networks
 from lipcore.training.data import mouths
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import (
-    confidence,
+    calibration,
     conventions,
     edge_network,
     lip_network,
@@ -152,7 +152,9 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     """Writes network.npz, with its contours in the middle of the label sources' conventions."""
     lips = _lips(shop, "finished")
     edges = conventions.centered(lips, shop.kept("edges"), shop.data, shop.sets)
-    lips = confidence.calibrated(lips, edges, shop.data, shop.sets)
+    lips = calibration.calibrated(lips, edges, shop.data, shop.sets)
+    made = [shop.bank(name) for name in ("drawn", "rendered") if (shop.output / name).exists()]
+    lips = calibration.balanced(lips, made)
     shop.ship("network", models.joined(lips=lips, edges=edges, parts=shop.kept("parts")), _STEPS)
 
 
