@@ -178,9 +178,9 @@ def _an_hour(source: Path, out: Path) -> Path:
     with av.open(str(out / "turn.mp4")) as turn, av.open(str(out / "hour.mkv"), "w") as file:
         streams = [file.add_stream_from_template(each) for each in turn.streams]
         for count in range(round(3600 / length)):
-            turn.seek(0)
+            turn.seek(-1)
             for packet in turn.demux():
-                if packet.size and packet.pts >= 0:
+                if packet.size and 0 <= packet.pts * packet.time_base < length:
                     shift = round(count * length / packet.time_base)
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                     packet.stream = streams[packet.stream_index]

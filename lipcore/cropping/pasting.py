@@ -13,9 +13,13 @@ from lipcore.errors import BrokenVideoError, InputError
 from lipcore.files import StrPath
 from lipcore.media import pictures
 from lipcore.media.frames import Frame
+from lipcore.media.region import values_at
+from lipcore.models import part_layout
+from lipcore.observe import parts
 from lipcore.results.clips import Clip
 from lipcore.results.tracks import Track
 from lipcore.tracking.replay import SAME_TIME, Witness, with_pixels
+from lipcore.windows import as_complex, as_points, mouth_window
 
 if TYPE_CHECKING:
     from lipcore.media.canvas import Canvas
@@ -27,6 +31,8 @@ _FEATHER = 0.1  # of the crop's side: the band along its edge in which an edit f
 # A slight change, in gray levels, is added to the source, whose finer detail stays. A strong one
 # replaces it, or the old mouth would show through the new.
 _SLIGHT, _STRONG = 8, 20
+_SOFTNESS = 0.1  # of half of the part network's window: the width of a cover's soft edge
+_TRUSTED = 0.9  # of the part network's window; it is less sure at the very edge
 _REACH = 0.03  # of the crop's side: how far around a strong change the source is replaced
 
 
@@ -105,8 +111,9 @@ def write(
 
     if Path(output).exists() and Path(output).samefile(video):
         raise InputError(f"{output} is an input, and would be overwritten")
+    witness = Witness(video, sum(len(site.times) for site, _ in edits), model)
     coming = deque(
-        _Paster(video, site, crops, model)
+        _Paster(witness, site, crops, model)
         for site, crops in sorted(edits, key=lambda edit: edit[0].start)
     )
     active: list[_Paster] = []
@@ -138,6 +145,7 @@ def write(
             damage = error
         for paster in (*active, *coming):  # frames are still held only if one of these is refused
             paster.finish()
+        witness.judge()
     if damage:
         raise damage
 
@@ -145,11 +153,11 @@ def write(
 class _Paster:
     """Pastes one clip. It sees each frame as it is decoded, and is applied to it a little later."""
 
-    def __init__(self, video: StrPath, site: Site, crops: Crops, model: StrPath | None) -> None:
+    def __init__(self, witness: Witness, site: Site, crops: Crops, model: StrPath | None) -> None:
         self._site, self._model = site, model
         self._crops: Iterator[NDArray[Any]] = iter(crops)
         self._edges = (site.times[:-1] + site.times[1:]) / 2
-        self._witness = Witness(video, len(site.times), model)
+        self._witness = witness
         self._seen = 0
         self._edits: dict[int, _Edit | None] = {}
 
@@ -208,7 +216,6 @@ class _Paster:
             raise self._witness.refusal("it has more frames")
         if next(self._crops, None) is not None:
             raise self._miscount("more")
-        self._witness.judge()
 
     def _covers(self, frame: Frame) -> bool:
         return self._site.start <= frame.time + SAME_TIME < self._site.end
@@ -233,8 +240,16 @@ class _Paster:
         (rows, columns), front = with_pixels(lips, frame.picture, self._model).patch("front")
         if not front.size:
             return np.ones((height, width), np.float32)
-        shift = np.array([[1.0, 0, columns.start - left], [0, 1, rows.start - top]])
-        return 1 - cv2.warpAffine(front, shift, (width, height))
+        # The part network sees only a square around the mouth. What reaches that square's edge
+        # comes from outside, so each pixel beyond it takes the value on its way to the middle.
+        warp = parts.window_of(mouth_window(as_complex(lips.outer)))
+        half = complex(warp[0], warp[3]) * (part_layout.SIDE - 1) / 2
+        middle = complex(warp[2], warp[5]) + half * (1 + 1j)
+        places = np.arange(left, left + width) + 1j * np.arange(top, top + height)[:, None] - middle
+        along = places / (half * _TRUSTED)
+        places /= np.maximum(np.maximum(np.abs(along.real), np.abs(along.imag)), 1)
+        in_patch = as_points(places + middle - complex(columns.start, rows.start))
+        return 1 - cv2.blur(values_at(front, in_patch), (round(_SOFTNESS * abs(half)) | 1,) * 2)
 
     def _miscount(self, count: str) -> InputError:
         site = self._site

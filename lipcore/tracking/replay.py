@@ -19,8 +19,10 @@ from lipcore.tracking.stream import Tracked
 from lipcore.windows import as_complex, mouth_window
 
 SAME_TIME = 0.002  # seconds; containers round to milliseconds
-# Of the mouth's width. Two methods differ by under 0.1 on the same lips.
-_SAME_LIPS = 0.15
+# Of the mouth's width. Two methods differ by about 0.03, and two takes of one speaker by over 0.1.
+_SAME_LIPS = 0.1
+_SURE, _COVERED = 0.7, 0.1  # a confidence, and a share of the lips
+_FEWEST_LOOKS = 3
 _LOOKS = 24  # frames in which the lips are looked for again
 
 
@@ -76,8 +78,10 @@ class Witness:
     def see(self, picture: Picture, lips: Lips) -> None:
         """Show it the next frame that has lips."""
         self._shown += 1
-        if self._shown % self._every:
+        # Doubtful or covered lips are followed on from earlier frames; a fresh look may miss them.
+        if self._shown < self._every or lips.confidence < _SURE or lips.hidden_estimate > _COVERED:
             return
+        self._shown = 0
         width = math.dist(*lips.corners)
         seen = width and segmentation.segment(picture, corners=lips.corners, model=self._model)
         error = np.hypot(*(seen.outer - lips.outer).T).mean() / width if seen else math.inf
@@ -85,7 +89,7 @@ class Witness:
 
     def judge(self) -> None:
         """Raise ``InputError`` if most of the lips were not there."""
-        if self._errors and np.median(self._errors) > _SAME_LIPS:
+        if len(self._errors) >= _FEWEST_LOOKS and np.median(self._errors) > _SAME_LIPS:
             raise self.refusal("its lips are not where the video's are")
 
     def refusal(self, reason: str) -> InputError:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 
 import lipcore
 import samples
@@ -147,11 +148,16 @@ def test_the_command_writes_clips_and_their_table(interview, tmp_path, cli):
     assert lipcore.Track.load(clip.with_suffix(".npz")).ids == [2]
 
 
-def test_a_corpus_in_two_processes(tmp_path, cli):
+def test_a_corpus_on_dask(tmp_path, cli):
     (tmp_path / "in").mkdir()
     film(tmp_path / "in/both.mkv", [{0: LEFT, 1: RIGHT}] * 15, sound=0)
     film(tmp_path / "in/nobody.mkv", [{}] * 3)
-    assert cli("clips", tmp_path / "in", "-o", tmp_path / "out", "--format", "npy", "-j", 2)[0] == 0
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, scheduler_port=0, **options) as cluster:
+        where = "--scheduler", cluster.scheduler_address
+        assert (
+            cli("clips", tmp_path / "in", "-o", tmp_path / "out", "--format", "npy", *where)[0] == 0
+        )
     assert sorted(who(np.load(each)) for each in tmp_path.glob("out/*/*.npy")) == [
         "L" * 15,
         "R" * 15,

@@ -61,12 +61,12 @@ def test_an_edit_lands_on_every_frame_of_its_clip(scene, tmp_path, zoom):
 def test_what_is_in_front_stays(scene, tmp_path, monkeypatch):
     path, (_, clip) = scene
     x = round((clip.matrices[0] @ (48, 76, 1))[0]) // 2 * 2
-    cover = (slice(0, 176), slice(x, x + 40)), np.ones((176, 40), np.float32)
+    cover = (slice(0, 176), slice(0, 352)), np.tile(np.arange(352) >= x, (176, 1)).astype("f4")
     monkeypatch.setattr(lipcore.Lips, "patch", lambda lips, part: {"front": cover}[part])
-    lipcore.paste(path, clip, dotted(clip.crops), tmp_path / "b.mkv")
+    lipcore.paste(path, clip, np.full_like(clip.crops, GREEN), tmp_path / "b.mkv")
     after = pixels(tmp_path / "b.mkv")[8]
     assert is_green(after[:, :x]).any()
-    assert (after[:, x + 2 :] == pixels(path)[8, :, x + 2 :]).all()
+    assert (after[:, x + 8 :] == pixels(path)[8, :, x + 8 :]).all()
 
 
 def test_a_turned_video_comes_out_upright(tmp_path):
