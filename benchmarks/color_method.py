@@ -1,6 +1,7 @@
 """The color method against its paper (Ozgur et al.) and against OpenCV 4's Viola-Jones detector."""
 
 import math
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,10 +12,11 @@ import harness
 import lipcore
 import peers
 import sets
+from lipcore.errors import NoColorError
 from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
 from lipcore.locate import corners as corner_finder
-from lipcore.locate import viola_jones
+from lipcore.locate import outline, viola_jones
 from lipcore.media import photos, pictures
 from lipcore.methods import color
 from lipcore.models import color as color_model
@@ -42,7 +44,6 @@ def _sets(data: Path) -> dict[str, list[Example]]:
             example for example in muct if example.path.name[5] in "ade"
         ],  # the cameras in line with the nose
         "IMM frontal": [example for example in imm if example.path.name[3] in "125"],
-        "IMM, all poses": imm,
     }
 
 
@@ -99,36 +100,65 @@ def table_1(data: Path) -> None:
     )
 
 
+def in_the_wild(data: Path) -> None:
+    """With the default settings. Confidence is beside the overlap of the lips that were found."""
+    rows = []
+    for name, examples in sets.MEASURE.items():
+        results, found = [], []
+        for example in sets.listed(examples, data):
+            try:
+                everyone = lipcore.segment_all(example.path, method="color")
+            except NoColorError:
+                continue
+            lips = scores.nearest(everyone, example.truth)
+            results.append(scores.score(lips, example.truth))
+            if lips:
+                found.append((lips.confidence, 1 - results[-1].hammoude))
+        means = scores.summary(results)
+        rows.append(
+            (
+                f"{name} ({len(results)})",
+                means["hammoude"],
+                f"{means['failures']:.1%}",
+                *np.mean(found, axis=0).tolist(),
+                float(np.corrcoef(found, rowvar=False)[0, 1]),
+            )
+        )
+    harness.table(("set", "Hammoude", "failures", "confidence", "overlap", "correlation"), rows)
+
+
 def _is_on(face: Window, example: Example) -> bool:
-    return abs(face.center + 0.27j * face.axis - example.corners.center) < 0.25 * abs(face.axis)
+    return viola_jones.is_around(face, example.corners.center, 0.25)
 
 
 def corners(data: Path) -> None:
-    """Mean error in pixels of the 300 x 320 face, over the faces that were detected."""
+    """Mean error in pixels of the 300 x 320 face, over the faces that were detected: of the left
+    and the right corner as the templates find them, and after the outline's regressors."""
     model = color_model.load()
 
-    def errors(examples: list[Example]) -> Iterator[list[float]]:
-        for example in examples:
-            picture, (center, axis) = photos.picture_of(example.path), example.corners
-            for face in [
-                face for face in viola_jones.detect(model.cascade, picture) if _is_on(face, example)
-            ][:1]:
-                yield [
-                    2
-                    * abs(
-                        corner_finder.to_face(face, corner_finder.find(template, picture, face)[0])
-                        - corner_finder.to_face(face, point)
-                    )
-                    for template, point in zip(
-                        model.corners, (center - axis / 2, center + axis / 2), strict=True
-                    )
-                ]
+    def errors(example: Example) -> Iterator[list[float]]:
+        picture = photos.picture_of(example.path)
+        faces = [f for f in viola_jones.detect(model.cascade, picture) if _is_on(f, example)]
+        for face in faces[:1]:
+            rough = corner_finder.both(model.corners, picture, face)[0]
+            true, *found = (
+                np.array(
+                    [corner_finder.to_face(face, center + side * axis) for side in (-0.5, 0.5)]
+                )
+                for center, axis in (
+                    example.corners,
+                    rough,
+                    outline.settled(model.outline, picture, rough),
+                )
+            )
+            yield (2 * np.abs(found - true)).ravel().tolist()
 
     rows = [
-        (name, *(f"{x:.1f}" for x in np.mean(list(errors(each)), axis=0)))
+        (name, *(f"{x:.1f}" for x in np.mean([row for e in each for row in errors(e)], axis=0)))
         for name, each in _sets(data).items()
     ]
-    harness.table(("set", "left", "right"), [("paper", 4.4, 5.2), *rows])
+    header = "set", "left", "right", "left, settled", "right, settled"
+    harness.table(header, [("paper", 4.4, 5.2, "", ""), *rows])
 
 
 class OpenCv:
@@ -180,8 +210,7 @@ def detection(data: Path) -> None:
 
 
 def speed(data: Path) -> None:
-    """Milliseconds a photo on one core, from arrays."""
-    harness.require_cores(1)
+    """Processor milliseconds a photo, from arrays."""
     peer, cascade, rows = OpenCv(), color_model.load().cascade, []
     for name, examples in list(_sets(data).items())[:3]:
         rgbs = [read_rgb(example.path) for example in examples[:: len(examples) // 15]]
@@ -192,7 +221,8 @@ def speed(data: Path) -> None:
             ],
             lambda rgbs=rgbs: [lipcore.segment(rgb, method="color") for rgb in rgbs],
             lambda grays=grays: [peer.call(gray) for gray in grays],
-            rounds=3,
+            rounds=1,
+            clock=time.process_time,
         )
         rows.append(
             (name, *(f"{each / len(rgbs):.1f}" for each in times), f"{times[1] / times[2]:.2f}")
@@ -203,4 +233,4 @@ def speed(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(table_1, corners, detection, speed)
+    harness.main(table_1, in_the_wild, corners, detection, speed)

@@ -1,11 +1,10 @@
-"""The DBN tracker against its paper's Table 1 (Carneiro and Nascimento), and its ablations.
+"""The DBN tracker against its paper's Table 1 (Carneiro and Nascimento), and its ablations."""
 
-``ablation`` needs ``dbn-unpretrained.npz`` in DATA: see docs/training.md.
-"""
-
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import film
@@ -15,12 +14,17 @@ import peers
 import sets
 import video
 from lipcore import DbnSettings
-from lipcore.evaluation import outlines
+from lipcore.evaluation import outlines, scores
 from lipcore.evaluation.examples import Example
 from lipcore.evaluation.scores import Truth
+from lipcore.training.data.mouths import read_rgb
 from mmda import Mmda
+from speed import CLIPS
 
 Shots = list[tuple[peers.Rgb, Truth]]
+
+_FRAMES = 40
+_SPOILED = np.arange(8) >= 5
 
 
 def _filmed(chosen: list[Example], frames: int) -> Iterator[tuple[str, Shots]]:
@@ -36,17 +40,24 @@ def _studio(data: Path) -> list[Example]:
     return people[:4] + people[4::4]
 
 
-def _real(data: Path) -> Iterator[tuple[str, Shots]]:
-    for path in sets.held_out_clips(data):
-        teacher = peers.MediaPipe(video=True)
-        labelled = [(rgb, teacher(rgb)[0]) for rgb in video.frames_of(path, 100)]
-        yield (
-            path.stem,
-            [
-                (rgb, Truth.from_contours(lips.outer, lips.inner, lips.shape))
-                for rgb, lips in labelled
-            ],
-        )
+def spoiled(shots: Shots, kind: str, seed: int) -> Shots:
+    """Three frames in every eight are blurred, drowned in noise, or crossed by a bar."""
+    rng, result = np.random.default_rng(seed), []
+    for index, (rgb, truth) in enumerate(shots):
+        if _SPOILED[index % len(_SPOILED)]:
+            rgb = rgb.copy()
+            x, y = truth.center.astype(int).tolist()
+            near = rgb[max(y - 150, 0) : y + 150, max(x - 150, 0) : x + 150]
+            if kind == "blur":
+                near[:] = cv2.blur(near, (25, 13))
+            elif kind == "noise":
+                grain = cv2.resize(rng.normal(0, 35, (100, 100, 3)), near.shape[1::-1])
+                near[:] = (near + grain).clip(0, 255)
+            else:  # of the cheek's color, and two fifths of the mouth wide
+                x += 30 * (index % 8 - 6)
+                cv2.line(rgb, (x - 10, y - 35), (x + 30, y + 150), near[90, 90].tolist(), 36)
+        result.append((rgb, truth))
+    return result
 
 
 def _mmda(shots: Shots) -> video.Follow:
@@ -58,7 +69,6 @@ def _mmda(shots: Shots) -> video.Follow:
 TRACKERS: dict[str, Callable[[Shots], video.Follow]] = {
     "DBN": lambda shots: lipcore.Tracker(method="dbn").update,
     "MMDA (ours)": _mmda,
-    "default": lambda shots: lipcore.Tracker().update,
     "MediaPipe": lambda shots: peers.MediaPipe(video=True),
 }
 
@@ -72,61 +82,69 @@ def _errors(
     }
 
 
+def _celeba(data: Path) -> list[Example]:
+    return sets.listed(sets.celeba, data)[7::16]
+
+
 def table_1(data: Path) -> None:
-    """Mean Hammoude distance in sequences of 100 frames, or of a whole clip if it is shorter."""
-    studio = _errors(_filmed(_studio(data), 100), TRACKERS)
-    celeba = _errors(_filmed(sets.listed(sets.celeba, data)[7::16], 100), TRACKERS)
-    real = _errors(
-        _real(data), {name: make for name, make in TRACKERS.items() if name != "MediaPipe"}
-    )
-    means = {
-        "studio": studio,
-        "CelebAMask-HQ": celeba,
-        "real clips, against MediaPipe's labels": real,
-    }
-    rows = [(name, *errors) for name, errors in studio.items()]
-    rows += [
-        (f"mean of {len(each)}: {name}", *np.mean(list(each.values()), axis=0).tolist())
-        for name, each in means.items()
-    ]
-    harness.table(("sequence", *TRACKERS), rows)
+    """Mean Hammoude distance in sequences of 40 frames."""
+    rows = []
+    for name, chosen in {"studio": _studio(data), "CelebAMask-HQ": _celeba(data)}.items():
+        errors = _errors(_filmed(chosen, _FRAMES), TRACKERS)
+        rows.append((name, len(errors), *np.mean(list(errors.values()), axis=0).tolist()))
+    harness.table(("photos", "sequences", *TRACKERS), rows)
 
 
 def ablation(data: Path) -> None:
-    """The same, without one part at a time."""
+    """Mean Hammoude distance without one part at a time, on the studio sequences cut to 24 frames.
+
+    Of a spoiled sequence, only the spoiled frames count.
+    """
     variants = {
-        "whole": {},
-        "no RBM pretraining": {"model": data / "dbn-unpretrained.npz"},
-        "one transition for all stages": {"settings": DbnSettings(stage_transition=False)},
-        "proposal from the transition alone": {"settings": DbnSettings(alpha=0)},
-        "proposal from the detections alone": {"settings": DbnSettings(alpha=1)},
+        "whole": DbnSettings(),
+        "no filter": DbnSettings(filtered=False),
+        "one transition for all stages": DbnSettings(stage_transition=False),
+        "proposal from the transition alone": DbnSettings(alpha=0),
+        "proposal from the detections alone": DbnSettings(alpha=1),
     }
-    trackers = {
-        name: lambda shots, options=options: lipcore.Tracker(method="dbn", **options).update
-        for name, options in variants.items()
-    }
-    sequences = {
-        "studio": _filmed(_studio(data), 50),
-        "CelebAMask-HQ": _filmed(sets.listed(sets.celeba, data)[7::16], 50),
-        "real clips": _real(data),
-    }
-    means = [
-        np.mean(list(_errors(each, trackers).values()), axis=0).tolist()
-        for each in sequences.values()
-    ]
-    harness.table(("variant", *sequences), zip(variants, *means, strict=True))
+    kinds = "clean", "blur", "noise", "occlusion"
+    errors = []
+    for seed, (_, clean) in enumerate(_filmed(_studio(data), 3 * len(_SPOILED))):
+        for kind in kinds:
+            shots = clean if kind == "clean" else spoiled(clean, kind, seed)
+            counted = np.tile(_SPOILED, 3) | (kind == "clean")
+            for settings in variants.values():
+                follow = lipcore.Tracker(method="dbn", settings=settings).update
+                errors.append(np.array(video.distances(follow, shots))[counted].mean())
+    means = np.reshape(errors, (-1, len(kinds), len(variants))).mean(axis=0)
+    harness.table(("variant", *kinds), zip(variants, *means.tolist(), strict=True))
 
 
-def speed(data: Path) -> None:
-    """Milliseconds a frame on Table 1's studio sequences, the first search included."""
-    harness.require_cores(1)
-    times = []
-    for _, shots in _filmed(_studio(data)[::2], 100):
-        frames = [rgb for rgb, _ in shots]
+def confidence(data: Path) -> None:
+    """Single photos of CelebAMask-HQ in which lips are found, in quarters by confidence."""
+    pairs = []
+    for example in sets.listed(sets.celeba, data)[::2]:
+        found = lipcore.Tracker(method="dbn").update(read_rgb(example.path))
+        if lips := scores.nearest(found, example.truth):
+            pairs.append((lips.confidence, 1 - scores.score(lips, example.truth).hammoude))
+    quarters = np.array_split(np.array(sorted(pairs)), 4)
+    harness.table(
+        ("photos", "confidence", "overlap"),
+        [(len(each), *each.mean(axis=0).tolist()) for each in quarters],
+    )
+
+
+def frame_times(data: Path) -> None:
+    """Processor milliseconds a decoded frame on the hard clips, searches included."""
+    rows = []
+    for name, path in CLIPS.items():
+        frames = video.frames_of(data / path, 280 if "360p" in name else 100)
         makers = lambda: lipcore.Tracker(method="dbn").update, lambda: peers.MediaPipe(True).call
-        times.append(harness.milliseconds(*(harness.passes(m, frames) for m in makers), rounds=1))
-    harness.table(("DBN", "MediaPipe"), [(np.mean(times, axis=0) / 100).tolist()])
+        passes = [harness.passes(make, frames) for make in makers]
+        times = harness.milliseconds(*passes, rounds=1, clock=time.process_time)
+        rows.append((name, *(f"{each / len(frames):.1f}" for each in times)))
+    harness.table(("clip", "DBN", "MediaPipe"), rows)
 
 
 if __name__ == "__main__":
-    harness.main(table_1, ablation, speed)
+    harness.main(table_1, ablation, confidence, frame_times)

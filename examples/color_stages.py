@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 import lipcore
-from lipcore.locate import corners, viola_jones
+from lipcore.locate import corners, outline, viola_jones
 from lipcore.media import photos, pictures
 from lipcore.media.region import Region
 from lipcore.models import color
@@ -33,7 +33,7 @@ panels[0].set(xlim=(x - side, x + side), ylim=(y + 0.7 * side, y - 0.7 * side))
 for axes, template in zip(panels[1:3], model.corners, strict=True):
     axes.imshow(corners.scores(template, picture, face, template.region)[0])
 
-region = Region(picture, Window((left + right) / 2, right - left))
+region = Region(picture, outline.settled(model.outline, picture, Window.between(left, right)))
 ellipses = Ellipses(region)
 pairs = (settings.lip_ellipse, settings.skin_ellipse), (settings.lip_ring, settings.skin_ring)
 for axes, pair in zip(panels[3:5], pairs, strict=True):

@@ -63,49 +63,88 @@ ColorSpace = Literal["rgb", "r/(r+g)", "hue", "rg", "hue*"]
 
 @dataclass(frozen=True, kw_only=True)
 class ColorSettings(Settings):
-    """Settings of ``method="color"``. Pixels are those of a mouth scaled to 100 across."""
+    """Settings of ``method="color"`` (Ozgur et al.).
 
-    # The paper's values.
+    The defaults up to ``stopping_power`` are the paper's. It leaves the rest open. Pixels are those
+    of a mouth scaled to 100 across. An ellipse is its half width and half height in mouth widths,
+    on a mouth whose own are 0.5 and 0.2; it is bent and stretched to follow each mouth.
+
+    Parameters
+    ----------
+    spaces : tuple of {"rgb", "r/(r+g)", "hue", "rg", "hue*"}
+        Each gives a potential field, and the level set adds them up. The default is the paper's
+        best.
+    adapt : bool
+        Whether the generic color models are adapted to the face.
+    lip_samples, skin_samples : int
+        How many pixels adapt the lip and the non-lip model.
+    relevance : float
+        rho. Higher keeps the adapted models nearer the generic ones.
+    prior_ratio : float
+        P(N) / P(L) of eq. 2. Higher takes more pixels for skin.
+    median_size : int
+        The side of the median filter on the score. It is odd.
+    score_limit : float
+        S_M, at which the score is clipped.
+    lip_ring_samples, skin_ring_samples : int
+        How many points of ``lip_ring`` and ``skin_ring`` set the threshold.
+    threshold_weight : float
+        k. Higher gives smaller lips: more precision and less recall.
+    curvature : float
+        epsilon of eq. 5. Higher gives a rounder contour.
+    field_weight : float
+        alpha of eq. 5. Higher follows color more closely.
+    stopping_power : float
+        p of eq. 6. Higher stops the curve more abruptly at edges.
+    smallest_face : float
+        As a share of the square root of the picture's area. Halving it takes four times as long.
+    face_votes : int
+        The overlapping detections that make a face. Fewer find more faces, and more false ones.
+    lip_ellipse, skin_ellipse : (float, float)
+        Adaptation takes lips from inside the first and skin from outside the second.
+    lip_ring, skin_ring : (float, float)
+        The ellipses on which the threshold is measured.
+    start_ellipse : (float, float)
+        Where the curve starts.
+    smoothing : float
+        The deviation of the Gaussian in eq. 6, in pixels.
+    gradient_unit : float
+        The slope, in gray levels a pixel, at which the curve's speed halves.
+    duration : float or None
+        How long the curve moves; ``None`` is until it rests. Given long, it creeps through edges.
+
+    Examples
+    --------
+    >>> settings = lipcore.ColorSettings(spaces=("r/(r+g)", "hue", "rg"))
+    >>> lipcore.segment("face.jpg", method="color", settings=settings).outer.shape
+    (32, 2)
+    """
+
     spaces: tuple[ColorSpace, ...] = ("r/(r+g)",)
-    """A potential field for each; the level set adds them up. This one is the paper's best."""
     adapt: bool = True
-    """Whether the generic color models are adapted to the face."""
     lip_samples: int = 300
     skin_samples: int = 900
     relevance: float = 50
-    """rho. Higher keeps the adapted models nearer the generic ones."""
     prior_ratio: float = 7.5
-    """P(N) / P(L) of eq. 2."""
     median_size: int = 9
     score_limit: float = 4
-    """S_M."""
     lip_ring_samples: int = 100
     skin_ring_samples: int = 150
     threshold_weight: float = 0.6
-    """k. Higher gives smaller lips: more precision and less recall."""
     curvature: float = 7
-    """epsilon of eq. 5. Higher gives a rounder contour."""
     field_weight: float = 12
-    """alpha of eq. 5."""
     stopping_power: float = 1.6
-    """p of eq. 6."""
 
-    # What the paper leaves open. Ellipses are half axes, in mouth widths.
     smallest_face: float = 0.12
-    """As a share of the square root of the picture's area. Halving it takes four times as long."""
-    face_votes: int = 6
-    """The overlapping detections that make a face."""
-    lip_ellipse: tuple[float, float] = (0.5, 0.13)
-    skin_ellipse: tuple[float, float] = (0.5, 0.33)
-    lip_ring: tuple[float, float] = (0.25, 0.06)
-    skin_ring: tuple[float, float] = (0.6, 0.35)
-    start_ellipse: tuple[float, float] = (0.5, 0.2)
-    smoothing: float = 1.5
-    """The Gaussian of eq. 6, in pixels."""
+    face_votes: int = 3
+    lip_ellipse: tuple[float, float] = (0.5, 0.17)
+    skin_ellipse: tuple[float, float] = (0.55, 0.26)
+    lip_ring: tuple[float, float] = (0.45, 0.17)
+    skin_ring: tuple[float, float] = (0.65, 0.35)
+    start_ellipse: tuple[float, float] = (0.51, 0.21)
+    smoothing: float = 1
     gradient_unit: float = 1
-    """The gray levels per pixel at which the front's speed halves."""
-    duration: float | None = 3
-    """How long the level set runs; ``None`` is until it rests."""
+    duration: float | None = 2
 
     def __post_init__(self) -> None:
         if not self.spaces or not set(self.spaces) <= set(get_args(ColorSpace)):
@@ -125,20 +164,41 @@ class ColorSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class DbnSettings(Settings):
-    """Settings of ``method="dbn"``."""
+    """Settings of ``method="dbn"`` (Carneiro and Nascimento).
+
+    Parameters
+    ----------
+    particles : int
+        L. More take sampling noise out of the contour, and cost time.
+    detections : int
+        How many of the rigid detector's best frames get a contour, from 1 to 8. The filter
+        averages them, so more are a little more accurate, and slower.
+    alpha : float, optional
+        The share of particles drawn at the detections. By default it follows eq. 15.
+    stage_transition : bool
+        Whether each lip stage has its own motion.
+    filtered : bool
+        Without the particle filter, each frame's contour is its best detection.
+    find_probability : float
+        What the rigid classifier must give to start a track. Lower finds harder faces, and more
+        that are none.
+    keep_probability : float
+        What it must give for lips to be reported in later frames.
+
+    Examples
+    --------
+    >>> settings = lipcore.DbnSettings(particles=256)
+    >>> len(lipcore.track("talk.mp4", method="dbn", settings=settings).ids)
+    1
+    """
 
     particles: int = 64
-    """L. More take sampling noise out of the contour."""
-    detections: int = 2
-    """How many of the rigid detector's best frames get a contour."""
+    detections: int = 4
     alpha: float | None = None
-    """The share of particles drawn at the detections. ``None`` follows eq. 15."""
     stage_transition: bool = True
-    """Whether each lip stage has its own motion."""
+    filtered: bool = True
     find_probability: float = 0.4
-    """What the rigid classifier must give to start a track..."""
     keep_probability: float = 0.1
-    """...and to go on with one."""
 
     def __post_init__(self) -> None:
         require(self, "particles", 1, MAX_PARTICLES)

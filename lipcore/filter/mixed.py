@@ -1,4 +1,4 @@
-"""The DBN tracker's motion model and proposal (Carneiro and Nascimento, eq. 4-5 and 13-15)."""
+"""The DBN tracker's motion model and proposal (Carneiro and Nascimento, eq. 2-5 and 13-15)."""
 
 from typing import NamedTuple
 
@@ -8,19 +8,31 @@ from numpy.typing import NDArray
 from lipcore.filter.particles import Particles
 from lipcore.models.dbn import Dynamics, Values
 
+_TINY = 1e-300  # in place of a probability of 0, whose log is needed
+
+
+class Step(NamedTuple):
+    """What takes the particles from one frame to the next."""
+
+    stages: Values
+    """(N, 3): p(K | S, I) of each particle, in the frame before."""
+    length: float
+    """The time since that frame, in the steps of ``Dynamics``."""
+    drift: Values
+    """(D,): how far the head's last movement would carry a state."""
+
 
 class Evidence(NamedTuple):
-    """One frame's top detections."""
+    """One frame's top detections. There are none where the lips cannot be seen."""
 
     states: Values
     probabilities: Values
-    previous_stages: Values
-    """p(K) in the frame before."""
-    steps: float
-    """The time since that frame, in steps."""
+    scatter: float
+    """Scales the covariance of the detections."""
+    step: Step
 
 
-class _Gaussians:
+class Gaussians:
     """Mixtures of Gaussians that share a covariance."""
 
     def __init__(self, covariance: Values) -> None:
@@ -29,18 +41,19 @@ class _Gaussians:
         self._log_volume = float(np.log(np.diag(self._root)).sum())
 
     def noise(self, count: int, rng: np.random.Generator) -> Values:
-        return rng.standard_normal((count, len(self._root))) @ self._root.T
+        """Draws in opposite pairs, so that they add less noise to a mean."""
+        half = rng.standard_normal(((count + 1) // 2, len(self._root))) @ self._root.T
+        return np.concatenate([half, -half])[:count]
 
     def distances(self, states: Values, means: Values) -> Values:
         """Squared Mahalanobis distances (components, N), for means (components, N or 1, D)."""
         white = (states - means) @ self._whiten
         return np.einsum("knd,knd->kn", white, white)
 
-    def log_density(
-        self, states: Values, means: Values, weights: Values, scale: float = 1
-    ) -> Values:
-        """Up to a constant that depends on D alone. ``scale`` multiplies the covariance."""
-        terms = np.log(weights + 1e-300)[:, None] - self.distances(states, means) / (2 * scale)
+    def log_density(self, states: Values, means: Values, weights: Values, scale: float) -> Values:
+        """Up to a constant that depends on D alone. ``weights`` is (components, N or 1), and
+        ``scale`` multiplies the covariance."""
+        terms = np.log(weights + _TINY) - self.distances(states, means) / (2 * scale)
         return np.logaddexp.reduce(terms) - self._log_volume - len(self._root) / 2 * np.log(scale)
 
 
@@ -52,17 +65,35 @@ class MixedMotion:
     """
 
     def __init__(
-        self, dynamics: Dynamics, alpha: float | None = None, by_stage: bool = True
+        self, dynamics: Dynamics, alpha: float | None = None, *, by_stage: bool = True
     ) -> None:
-        self._dynamics, self._alpha = dynamics, alpha
+        self._sharpness, self._alpha = dynamics.sharpness, alpha
         self._maps = dynamics.maps[[0, 1, 2] if by_stage else [3, 3, 3]]
-        self._transition = _Gaussians(dynamics.covariance)
-        self._detection = _Gaussians(dynamics.detection_covariance)
+        self._transition = Gaussians(dynamics.covariance)
+        self._detection = Gaussians(dynamics.detection_covariance)
+
+    def means(self, particles: Particles, step: Step) -> Values:
+        """(3, N, D): M(K) S of eq. 5, for each stage and particle."""
+        mapped = particles @ self._maps[..., :-1].transpose(0, 2, 1) + self._maps[:, None, :, -1]
+        return particles + step.drift + (mapped - particles) * min(step.length, 1)
+
+    def predicted(self, particles: Particles, weights: Values, step: Step) -> Values:
+        """The mean of the prediction in eq. 3: eq. 4 summed over the weighted particles."""
+        return np.einsum("n,nk,knd->d", weights, step.stages, self.means(particles, step))
+
+    def alphas(self, particles: Particles, seen: Evidence) -> Values:
+        """Eq. 15: each particle's chance to be drawn at a detection."""
+        if self._alpha is not None:
+            return np.full(len(particles), self._alpha)
+        distances = self._transition.distances(particles + seen.step.drift, seen.states[:, None])
+        return np.exp(-self._sharpness * distances.min(axis=0) / seen.step.length)
 
     def draw(self, seen: Evidence, count: int, rng: np.random.Generator) -> Particles:
-        return seen.states[_choices(seen.probabilities, count, rng)] + self._detection.noise(
-            count, rng
-        )
+        """From q_obs of eq. 14."""
+        totals = np.cumsum(seen.probabilities)
+        evenly = (rng.permutation(count) + rng.random()) / max(count, 1)
+        chosen = np.searchsorted(totals[:-1], evenly * totals[-1], "right")
+        return seen.states[chosen] + self._detection.noise(count, rng) * seen.scatter**0.5
 
     def move(
         self,
@@ -71,31 +102,25 @@ class MixedMotion:
         seen: Evidence,
         rng: np.random.Generator,
     ) -> Particles:
-        count, detections = len(particles), seen.states[:, None]
-        means = particles @ self._maps[..., :-1].transpose(0, 2, 1) + self._maps[:, None, :, -1]
-        means = particles + (means - particles) * min(seen.steps, 1)
-        if self._alpha is None:
-            nearest = self._transition.distances(particles, detections).min(axis=0) / seen.steps
-            alpha = np.exp(-self._dynamics.sharpness * nearest)
-        else:
-            alpha = np.full(count, self._alpha)
+        """Draw from the proposal of eq. 13, and weigh by eq. 2."""
+        count, step = len(particles), seen.step
+        means = self.means(particles, step)
+        stages = np.count_nonzero(rng.random((count, 1)) > step.stages.cumsum(axis=1)[:, :-1], 1)
+        states = means[stages, np.arange(count)]  # eq. 4
+        if not len(seen.states):
+            return states + self._transition.noise(count, rng) * step.length**0.5  # eq. 5
 
-        states = means[_choices(seen.previous_stages, count, rng), np.arange(count)]
-        detected = rng.random(count) < alpha
-        drawn = int(detected.sum())
+        alphas = self.alphas(particles, seen)
+        detected = rng.random(count) < alphas
+        drawn = np.count_nonzero(detected)
         states[detected] = self.draw(seen, drawn, rng)
-        states[~detected] += self._transition.noise(count - drawn, rng) * seen.steps**0.5
+        states[~detected] += self._transition.noise(count - drawn, rng) * step.length**0.5
 
         # The detections' mixture is both the likelihood (eq. 6) and the proposal's first term.
-        shares = seen.probabilities / seen.probabilities.sum()
-        likelihood = self._detection.log_density(states, detections, shares)
-        transition = self._transition.log_density(states, means, seen.previous_stages, seen.steps)
+        shares = (seen.probabilities / seen.probabilities.sum())[:, None]
+        likelihood = self._detection.log_density(states, seen.states[:, None], shares, seen.scatter)
+        transition = self._transition.log_density(states, means, step.stages.T, step.length)
         with np.errstate(divide="ignore"):
-            proposal = np.logaddexp(np.log(alpha) + likelihood, np.log1p(-alpha) + transition)
+            proposal = np.logaddexp(np.log(alphas) + likelihood, np.log1p(-alphas) + transition)
         log_weights += likelihood + transition - proposal
         return states
-
-
-def _choices(odds: Values, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    totals = np.cumsum(odds)
-    return np.searchsorted(totals[:-1], rng.random(count) * totals[-1], "right")

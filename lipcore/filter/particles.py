@@ -36,6 +36,12 @@ class ParticleFilter(Generic[_Seen]):
         self._log_weights = np.zeros(count)
         self._particles: Particles | None = None
 
+    def cloud(self) -> tuple[Particles, NDArray[np.float64]]:
+        """The particles after the last update, and their weights, which sum to 1."""
+        assert self._particles is not None
+        weights = np.exp(self._log_weights - self._log_weights.max())
+        return self._particles, weights / weights.sum()
+
     def update(self, seen: _Seen) -> NDArray[np.float32]:
         """Take in an observation, and return the expected particle (Carneiro and Nascimento,
         eq. 1)."""

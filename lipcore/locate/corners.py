@@ -12,6 +12,8 @@ from lipcore.models.color import HALF, PATCH, CornerTemplate
 from lipcore.models.mixture import Mixture
 from lipcore.windows import Window
 
+_ELSEWHERE = 0.75  # the weight of the surroundings' likelihood in a corner's score
+
 
 def scores(
     template: CornerTemplate, picture: Picture, face: Window, region: list[int], stride: int = 1
@@ -37,9 +39,17 @@ def find(template: CornerTemplate, picture: Picture, face: Window) -> tuple[comp
     )
 
 
+def both(
+    templates: tuple[CornerTemplate, CornerTemplate], picture: Picture, face: Window
+) -> tuple[Window, float]:
+    """The window from the left corner to the right, and the mean of their scores' margins."""
+    (left, left_margin), (right, right_margin) = (find(each, picture, face) for each in templates)
+    return Window.between(left, right), (left_margin + right_margin) / 2
+
+
 def score(corner: Mixture, elsewhere: Mixture, features: NDArray[Any]) -> NDArray[np.float64]:
     """The paper's log-likelihood, less most of the surroundings', which bland patches also earn."""
-    return corner.log_likelihood(features) - 0.75 * elsewhere.log_likelihood(features)
+    return corner.log_likelihood(features) - _ELSEWHERE * elsewhere.log_likelihood(features)
 
 
 def unit_length(coefficients: NDArray[Any]) -> NDArray[Any]:
@@ -52,8 +62,8 @@ def surroundings(
 ) -> NDArray[Any]:
     """The gray pixels of the halved face that the patches of a grid of places cover."""
     origin = to_picture(face, first - complex(PATCH[1] // 2, PATCH[0] // 2))
-    across, down = (abs(face.axis) / side for side in HALF)
-    warp = (across, 0, origin.real, 0, down, origin.imag)
+    across, down = face.axis / HALF[0], 1j * face.axis / HALF[1]
+    warp = (across.real, down.real, origin.real, across.imag, down.imag, origin.imag)
     return cv2.cvtColor(
         picture.sample(warp, columns + PATCH[1] - 1, rows + PATCH[0] - 1), cv2.COLOR_RGB2GRAY
     )
@@ -61,12 +71,10 @@ def surroundings(
 
 def to_picture(face: Window, place: complex) -> complex:
     """From the halved face to the picture."""
-    return face.center + abs(face.axis) * complex(
-        place.real / HALF[0] - 0.5, place.imag / HALF[1] - 0.5
-    )
+    return face.center + face.axis * complex(place.real / HALF[0] - 0.5, place.imag / HALF[1] - 0.5)
 
 
 def to_face(face: Window, point: complex) -> complex:
     """From the picture to the halved face."""
-    share = (point - face.center) / abs(face.axis) + (0.5 + 0.5j)
+    share = (point - face.center) / face.axis + (0.5 + 0.5j)
     return complex(share.real * HALF[0], share.imag * HALF[1])

@@ -18,7 +18,10 @@ SCALE_STEP = 1.25
 STRIDE = 2
 
 _MARGIN = 2
-_CANDIDATES = 4
+_CANDIDATES = 3
+_LEAST_LOGIT = 1.5  # of the coarse classifier, for a candidate
+_SMALLEST_MOUTH = 10  # pixels
+_LONGEST_SIDE = 2000  # of the finest level, in its pixels
 _TAIL = 3  # the prior's degrees of freedom: a mouth in an odd place is unlikely, not impossible
 
 
@@ -37,15 +40,19 @@ def prior_features(thetas: Thetas, width: int, height: int) -> Values:
 
 
 def log_prior(model: DbnModel, thetas: Thetas, picture: Picture) -> Values:
-    """log p(theta), up to a constant: a Student's t in each feature."""
+    """log p(theta) of eq. 11, up to a constant: a Student's t in each feature."""
     deviations = (
         prior_features(thetas, picture.width, picture.height) - model.prior[0]
     ) / model.prior[1]
-    return log_student(deviations).sum(axis=1)
+    return _log_student(deviations).sum(axis=1)
 
 
-def log_student(deviations: Values) -> Values:
-    """One feature's term of ``log_prior``."""
+def log_aspect_prior(model: DbnModel, thetas: Thetas) -> Values:
+    """The term of ``log_prior`` for a frame's height over its width."""
+    return _log_student((thetas[:, 4] - thetas[:, 3] - model.prior[0, 4]) / model.prior[1, 4])
+
+
+def _log_student(deviations: Values) -> Values:
     return -(_TAIL + 1) / 2 * np.log1p(deviations**2 / _TAIL)
 
 
@@ -80,9 +87,9 @@ def candidates(
 ) -> Iterator[Window]:
     """Likely mouths, the best first. Their widths are shares of the square root of the area."""
     side = math.sqrt(picture.width * picture.height)
-    finest = max(smallest * side, 10) * COARSE_SPAN / COARSE_SIDE
+    finest = max(smallest * side, _SMALLEST_MOUTH) * COARSE_SPAN / COARSE_SIDE
     size = tuple(
-        min(math.ceil(length / finest), 2000) for length in (picture.width, picture.height)
+        min(math.ceil(length / finest), _LONGEST_SIDE) for length in (picture.width, picture.height)
     )
     base = patches.opponent(
         picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), size[0], size[1])
@@ -107,9 +114,11 @@ def candidates(
         )
         width = finest * SCALE_STEP**level * COARSE_SIDE / COARSE_SPAN
         scores = logits[:, 1] - logits[:, 0]
-        likely = scores > 0.3
+        likely = scores > _LEAST_LOGIT
         centers = (x + 1j * (y[:, None] + COARSE_DROP * width)).ravel()[likely]
-        scores = scores[likely] + log_prior(model, upright(model, centers, width), picture)
+        scores = scores[likely] + log_prior(
+            model, upright(model, centers, width), picture
+        )  # eq. 11
         found += [
             (score, Window(center, width))
             for score, center in zip(scores.tolist(), centers.tolist(), strict=True)

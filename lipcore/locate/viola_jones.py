@@ -1,5 +1,6 @@
 """Viola-Jones face detection (Ozgur et al., section 2.1)."""
 
+import cmath
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +15,13 @@ from lipcore.windows import ComplexPoints, Window
 WINDOW = 20
 SCALE_STEP = 1.15
 
+_ROLL = math.radians(22)  # the cascade itself bears about half of this
+_ROLLED_SIZE = SCALE_STEP**3  # rolled faces are sought from this many times the smallest size
+_LONGEST_ROLLED = 4  # the aspect of a picture beyond which only upright faces are sought
+_MARGIN = 3  # pixels by which a window may reach beyond the picture, as a close portrait's does
+_NEIGHBOR = 0.3  # in face sizes: hits this near vote for each other
+_MEMBER = 0.5  # and hits this near are of the same face
+_MOUTH = 0.27j  # from a face's center, in its size
 _ONES = np.ones(3, np.float32)
 
 
@@ -37,42 +45,61 @@ def pyramid(gray: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 def detect(
-    cascade: Cascade, picture: Picture, smallest: float = 0.12, votes: int = 6
+    cascade: Cascade, picture: Picture, smallest: float = 0.12, votes: int = 3
 ) -> list[Window]:
-    """Frontal faces, the largest first.
+    """Frontal faces, the largest first. A window's axis has the face's size and its roll.
 
     ``smallest`` is the least size, as a share of the square root of the picture's area. A face
     needs that many overlapping ``votes``: more give fewer false alarms and more misses.
     """
     step = max(smallest * math.sqrt(picture.width * picture.height) / WINDOW, 1)
-    width, height = int(picture.width / step), int(picture.height / step)
-    if min(width, height) < WINDOW:
+    if min(picture.width, picture.height) < WINDOW * step:
         return []
-    warp = (step, 0, (step - 1) / 2, 0, step, (step - 1) / 2)
-    gray = (cv2.cvtColor(picture.sample(warp, width, height), cv2.COLOR_RGB2GRAY) + 0.5).astype(
-        np.uint8
-    )
-    hits = []
-    for level in pyramid(gray):
-        across, down = step * width / level.shape[1], step * height / level.shape[0]
-        for row, column in np.argwhere(cascade.scan(level)).tolist():
-            center = complex((column + WINDOW / 2) * across - 0.5, (row + WINDOW / 2) * down - 0.5)
-            hits.append((center, WINDOW * across))
-    return sorted(
-        _grouped(np.array(hits, complex).reshape(-1, 2), votes), key=lambda face: -abs(face.axis)
-    )
+    hits = list(_hits(cascade, picture, step))
+    for roll in (-_ROLL, _ROLL):
+        hits += _hits(cascade, picture, cmath.rect(step * _ROLLED_SIZE, roll))
+    faces = _grouped(np.array(hits, complex).reshape(-1, 2), votes)
+    return sorted(faces, key=lambda face: -abs(face.axis))
+
+
+def is_around(face: Window, mouth: complex, tolerance: float) -> bool:
+    """Whether a mouth is within ``tolerance`` face sizes of where it belongs in a face."""
+    return abs(face.center + _MOUTH * face.axis - mouth) < tolerance * abs(face.axis)
+
+
+def _hits(cascade: Cascade, picture: Picture, step: complex) -> Iterator[tuple[complex, complex]]:
+    """The center and axis of each window that passes, in a copy whose pixel spans ``step``."""
+    cos, sin = abs(step.real) / abs(step), abs(step.imag) / abs(step)
+    shorter = min(picture.width, picture.height)
+    if sin and max(picture.width, picture.height) > _LONGEST_ROLLED * shorter:
+        return  # the rolled copy of a strip would be huge
+    width = round((cos * picture.width + sin * picture.height) / abs(step))
+    height = round((sin * picture.width + cos * picture.height) / abs(step))
+    if min(width, height) < WINDOW:
+        return
+    middle = complex(picture.width - 1, picture.height - 1) / 2
+    warp = Window(middle, step * width).warp(width, height, 1)
+    gray = cv2.cvtColor(picture.sample(warp, width, height), cv2.COLOR_RGB2GRAY)
+    for level in pyramid((gray + 0.5).astype(np.uint8)):
+        rows, columns = level.shape
+        padded = cv2.copyMakeBorder(level, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+        for row, column in (np.argwhere(cascade.scan(padded)) + WINDOW / 2 - _MARGIN).tolist():
+            offset = complex((column / columns - 0.5) * width, (row / rows - 0.5) * height)
+            yield middle + offset * step, WINDOW * step * width / columns
 
 
 def _grouped(hits: ComplexPoints, votes: int) -> Iterator[Window]:
-    """The mean of each cluster of (center, size) rows. A cluster silences the weaker ones on it."""
-    centers, sizes = hits[:, 0], hits[:, 1].real
+    """The mean of each cluster of (center, axis) rows. A cluster silences the weaker ones on it."""
+    centers, sizes = hits[:, 0], np.abs(hits[:, 1])
     places = np.c_[centers.real, centers.imag, sizes].astype(np.float32)
     support = [
-        np.count_nonzero(np.abs(places - place) @ _ONES < 0.3 * place[2]) for place in places
+        np.count_nonzero(np.abs(places - place) @ _ONES < _NEIGHBOR * place[2]) for place in places
     ]
     free = np.ones(len(hits), bool)
     for seed in np.argsort(support, kind="stable")[::-1]:
         if free[seed] and support[seed] >= votes:
-            members = free & (np.abs(hits - hits[seed]).sum(axis=1) < 0.5 * sizes[seed])
-            yield Window(complex(centers[members].mean()), float(sizes[members].mean()))
-            free &= np.abs(centers - centers[seed]) > 0.5 * np.maximum(sizes, sizes[seed])
+            apart = np.abs(centers - centers[seed])
+            members = free & (apart + np.abs(sizes - sizes[seed]) < _MEMBER * sizes[seed])
+            roll = float(np.angle(hits[members, 1]).mean())
+            yield Window(complex(centers[members].mean()), cmath.rect(sizes[members].mean(), roll))
+            free &= apart > _MEMBER * np.maximum(sizes, sizes[seed])

@@ -1,25 +1,36 @@
 """The color method from end to end: Ozgur et al."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lipcore.errors import NoColorError
 from lipcore.kernels import Picture
-from lipcore.locate import corners, viola_jones
+from lipcore.locate import corners, outline, viola_jones
 from lipcore.media.region import Region
 from lipcore.methods.method import Method
 from lipcore.models import spaces
 from lipcore.models.color import ColorModel, load
 from lipcore.refine import curve, fields
-from lipcore.refine.ellipses import Ellipses
+from lipcore.refine.ellipses import USUAL_HEIGHT, Ellipses
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
 from lipcore.settings import ColorSettings
 from lipcore.windows import Window
 
 _SMALLEST_AREA = 0.04  # in squared mouth widths
-_LEAST_CONTRAST = 0.15  # of the potential, between the lips and the rest
+_LEAST_CONTRAST = 0.1  # of the potential, between the lips and the rest
+_OUTLINE = 0.5, USUAL_HEIGHT
+
+
+class Evolved(NamedTuple):
+    """A curve that has come to lips, and the signs of how well it fits them."""
+
+    outer: NDArray[np.float32]
+    cues: list[float]
 
 
 def find(
@@ -42,18 +53,16 @@ def find(
 def mouths(
     model: ColorModel, picture: Picture, settings: ColorSettings
 ) -> Iterator[tuple[Window, Face]]:
-    """The window on the lip corners of each face that has them."""
+    """The window on the lip corners of each face that has them (sections 2.1 and 2.2)."""
     for face in viola_jones.detect(
         model.cascade, picture, settings.smallest_face, settings.face_votes
     ):
-        (left, left_margin), (right, right_margin) = (
-            corners.find(each, picture, face) for each in model.corners
-        )
-        if left_margin + right_margin > 0:
+        mouth, margin = corners.both(model.corners, picture, face)
+        if margin > 0:
             half = abs(face.axis) / 2 * (1 + 1j)
             low, high = face.center - half, face.center + half
-            values = [low.real, low.imag, high.real, high.imag, *[np.nan] * 6]
-            yield Window((left + right) / 2, right - left), Face.from_values(values)
+            mouth = outline.settled(model.outline, picture, mouth)
+            yield mouth, Face.from_values([low.real, low.imag, high.real, high.imag, *[np.nan] * 6])
 
 
 def segment_mouth(
@@ -64,8 +73,22 @@ def segment_mouth(
     rng: np.random.Generator,
 ) -> Lips | None:
     """The lips between two corners, if color sets anything apart there."""
+    if (found := evolved(model, picture, mouth, settings, rng)) is None:
+        return None
+    confidence = model.calibration.overlap(found.cues)
+    return Lips(found.outer, None, (picture.height, picture.width), confidence, None)
+
+
+def evolved(
+    model: ColorModel,
+    picture: Picture,
+    mouth: Window,
+    settings: ColorSettings,
+    rng: np.random.Generator,
+) -> Evolved | None:
+    """Sections 2.4, 2.5 and 3.3, between two corners."""
     region = Region(picture, mouth)
-    ellipses = Ellipses(region)
+    ellipses = Ellipses(region, outline.estimated(model.outline, region))
     potentials = [
         fields.potential(space, model.mixtures, region, ellipses, settings, rng)
         for space in settings.spaces
@@ -78,8 +101,10 @@ def segment_mouth(
     contrast = float(field[~mask].mean() - field[mask].mean())
     if contrast < _LEAST_CONTRAST:
         return None
-    outer = region.to_picture(curve.contour(phi, mask))
-    return Lips(outer, None, (picture.height, picture.width), min(contrast, 1), None)
+    expected = ellipses.field(_OUTLINE) < 1
+    agreement = np.count_nonzero(mask & expected) / np.count_nonzero(mask | expected)
+    cues = [contrast, agreement, ellipses.outline.doubt, math.log(ellipses.outline.height)]
+    return Evolved(region.to_picture(curve.contour(phi, mask)), cues)
 
 
 METHOD = Method(

@@ -9,13 +9,6 @@ from lipcore.locate.pyramid import Part
 from lipcore.results.lips import Lips
 from lipcore.windows import Window
 
-_LEAD, _LONGEST_LEAD = 0.7, 0.1  # a share of the last movement, and seconds
-
-
-def lead_time(elapsed: float) -> float:
-    """For how many seconds a follower takes the last movement to go on."""
-    return _LEAD * min(elapsed, _LONGEST_LEAD)
-
 
 class Follower(Protocol):
     """Follows one person from frame to frame, until it loses them."""

@@ -1,4 +1,4 @@
-"""The color method's model: a cascade, two corner templates and generic color mixtures."""
+"""The color method's model: a cascade, corner templates, outlines and generic color mixtures."""
 
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from lipcore import models
 from lipcore.files import Arrays, StrPath
 from lipcore.kernels import Cascade
+from lipcore.models.calibration import Calibration
 from lipcore.models.mixture import Mixture
 from lipcore.models.spaces import SPACES
 
@@ -19,6 +20,13 @@ PATCH = 41, 61
 """Rows and columns, in the halved face."""
 
 HALF = FACE[0] // 2, FACE[1] // 2
+
+OUTLINE_SHAPE = 3, 1057, 6
+"""The regressors of ``locate.outline``, and each one's inputs and outputs."""
+CUES = 4
+"""How many cues ``methods.color`` gives to its calibration."""
+
+_SINCE_FORMAT_2 = "outline", "calibration"
 
 
 class CornerTemplate(NamedTuple):
@@ -59,6 +67,8 @@ class ColorModel(NamedTuple):
     cascade: Cascade
     corners: tuple[CornerTemplate, CornerTemplate]
     mixtures: dict[str, tuple[Mixture, Mixture]]
+    outline: NDArray[np.float32]
+    calibration: Calibration
 
 
 def load(path: StrPath | None = None) -> ColorModel:
@@ -71,8 +81,17 @@ def mixture_name(space: str, region: str) -> str:
     return f"{region}_{space.replace('/', ':')}"
 
 
+def migrated(arrays: Arrays) -> Arrays:
+    """A file's arrays in today's format. Format 1 gets the shipped outlines and calibration."""
+    if "outline" in arrays:
+        return arrays
+    shipped = models.read("color")
+    return arrays | {name: shipped[name] for name in _SINCE_FORMAT_2}
+
+
 def build(arrays: Arrays) -> ColorModel:
     """The model in a file's arrays."""
+    arrays = migrated(arrays)
     mixtures = {}
     for space, features in SPACES.items():
         parts = (models.part(arrays, mixture_name(space, region)) for region in REGIONS)
@@ -81,4 +100,10 @@ def build(arrays: Arrays) -> ColorModel:
     left, right = (
         CornerTemplate.from_arrays(models.part(arrays, side)) for side in ("left", "right")
     )
-    return ColorModel(Cascade(**models.part(arrays, "cascade")), (left, right), mixtures)
+    return ColorModel(
+        Cascade(**models.part(arrays, "cascade")),
+        (left, right),
+        mixtures,
+        arrays["outline"].astype(np.float32).reshape(OUTLINE_SHAPE),
+        Calibration(arrays["calibration"].reshape(CUES + 1)),
+    )

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from lipcore import models
 from lipcore.files import Arrays, StrPath
 from lipcore.models import patches
+from lipcore.models.calibration import Calibration, logistic
 from lipcore.models.shapes import POSE, ShapeSpace
 
 Values = NDArray[Any]
-REGRESSORS = ("wide", "middle", "narrow")
+CUES = 4
+"""How many cues ``observe.dbn`` gives to the calibration."""
 
 
 class BeliefNetwork(NamedTuple):
@@ -53,11 +55,6 @@ class BeliefNetwork(NamedTuple):
         return self.activations(inputs)[-1]
 
 
-def logistic(values: Values) -> Values:
-    """1 / (1 + exp(-x)), without overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
-
-
 def softmax(logits: Values) -> Values:
     """Probabilities along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
@@ -75,11 +72,14 @@ class Dynamics(NamedTuple):
     """How detections of the same lips scatter."""
     sharpness: Values
     """K_alpha of eq. 15."""
+    doubt: Values
+    """(2,): a and b, where the scatter of a detection of confidence c is e^a (1 - c)^b times
+    ``detection_covariance``."""
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, length: int) -> "Dynamics":
         """From a model file's arrays, checked."""
-        shapes = (4, length, length + 1), (length, length), (length, length), ()
+        shapes = (4, length, length + 1), (length, length), (length, length), (), (2,)
         dynamics = cls(
             *(
                 arrays[name].astype(float).reshape(shape)
@@ -91,19 +91,23 @@ class Dynamics(NamedTuple):
 
 
 class DbnModel(NamedTuple):
-    """Immutable, so threads share it."""
+    """Nothing changes it once it is built, so threads share it."""
 
     coarse: BeliefNetwork
     """The logits of no lips and lips, from a face-sized patch."""
     rigid: BeliefNetwork
     """The logits of no lips and of the three stages, p(y | theta, I) of eq. 12."""
     regressors: list[BeliefNetwork]
+    """Each moves all the points at once."""
+    pointwise: BeliefNetwork | None
+    """Moves one point along its normal (eq. 10). Format 1 has a third joint regressor instead."""
     prior: Values
     """(2, 5): the mean and the deviation of ``rigid.prior_features``, p(theta) of eq. 11."""
     stage_shapes: Values
     """(3, 64): each stage's mean contours in its rigid frame, as complex numbers."""
     space: ShapeSpace
     dynamics: Dynamics
+    calibration: Calibration
 
 
 def load(path: StrPath | None = None) -> DbnModel:
@@ -111,8 +115,27 @@ def load(path: StrPath | None = None) -> DbnModel:
     return models.load("dbn", path, build)
 
 
+def regressor_names(arrays: Arrays) -> tuple[str, ...]:
+    """Those of the joint regressors in a model's arrays, or for a new model."""
+    return ("wide", "middle", "narrow") if "narrow/bias0" in arrays else ("wide", "middle")
+
+
+def migrated(arrays: Arrays) -> Arrays:
+    """A file's arrays in today's format.
+
+    Format 1 gets the shipped calibration, and its detections scatter alike at any confidence.
+    """
+    if "calibration" in arrays:
+        return arrays
+    return arrays | {
+        "calibration": models.read("dbn")["calibration"],
+        "dynamics/doubt": np.zeros(2),
+    }
+
+
 def build(arrays: Arrays) -> DbnModel:
     """The model in a file's arrays."""
+    arrays = migrated(arrays)
 
     def network(name: str, inputs: int, outputs: int) -> BeliefNetwork:
         return BeliefNetwork.from_arrays(models.part(arrays, name), inputs, outputs)
@@ -121,9 +144,11 @@ def build(arrays: Arrays) -> DbnModel:
     return DbnModel(
         network("coarse", patches.COARSE_INPUTS, 2),
         network("rigid", patches.RIGID_INPUTS, 4),
-        [network(name, patches.NORMAL_INPUTS, 128) for name in REGRESSORS],
+        [network(name, patches.NORMAL_INPUTS, 128) for name in regressor_names(arrays)],
+        None if "narrow/bias0" in arrays else network("pointwise", patches.POINT_INPUTS, 1),
         arrays["prior"].reshape(2, 5),
         arrays["stage_shapes"].astype(np.float32).reshape(3, 128).view(np.complex64),
         space,
         Dynamics.from_arrays(models.part(arrays, "dynamics"), POSE + len(space.basis)),
+        Calibration(arrays["calibration"].reshape(CUES + 1)),
     )

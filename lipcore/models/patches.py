@@ -11,7 +11,7 @@ from lipcore.geometry.contours import LEFT, POINTS, RIGHT
 from lipcore.media.region import values_at
 from lipcore.models import shapes
 from lipcore.models.shapes import Thetas
-from lipcore.windows import ComplexPoints, as_points
+from lipcore.windows import ComplexPoints, as_complex, as_points
 
 Values = NDArray[Any]
 
@@ -33,12 +33,20 @@ _RIGID_GRID = (
 ).ravel()
 _RIGID_TERMS = np.array([_RIGID_GRID**0, _RIGID_GRID.real, _RIGID_GRID.imag], np.complex64)
 
-# The points that have a line along their normal, and the lines' reach for each regressor.
+# The points whose lines a joint regressor sees, and the lines' reach for each such regressor.
 _LINES = np.r_[0:POINTS:2, POINTS + np.array([2, 5, 8, 11, 14, 18, 21, 24, 27, 30]), LEFT, RIGHT]
 _STEPS = np.linspace(-1, 1, 12, dtype=np.float32)
-_NEXT, _LAST = (np.arange(2 * POINTS) + np.array([[1], [-1]])) % POINTS
 REACHES = 0.3, 0.2, 0.14
 NORMAL_INPUTS = len(_LINES) * len(_STEPS) * 3
+
+FINE_SIZE = 60
+"""The mouth's width in the pixels that the points' own regressor sees."""
+FINE_SCALE = FINE_SIZE / MOUTH_SIZE
+POINT_REACH = 0.12
+# One point's patch, in units of its reach: three lines side by side, along its normal.
+_POINT_GRID = (np.linspace(-1, 1, 13) + 0.4j * np.arange(-1, 2)[:, None]).astype("c8").ravel()
+_IDENTITIES = 3 * np.eye(2 * POINTS, dtype=np.float32)  # as strong as a few pixels
+POINT_INPUTS = len(_POINT_GRID) * 3 + 2 * POINTS
 
 # Brightness and two color differences. The differences are weak, and get a gain.
 _OPPONENT = np.array([[0.3, 0.55, 0.15], [1.5, -1.5, 0], [0, 1, -1]], np.float32)
@@ -69,19 +77,34 @@ def rigid(pixels: Values, thetas: Thetas) -> Values:
     return standardized(values_at(pixels, as_points(points)))
 
 
+def normals(contours: ComplexPoints, reach: float) -> ComplexPoints:
+    """(N, 64): the outward normal at each point, ``reach`` mouth widths long.
+
+    The inner contour borrows the outer's normals, because its own have no side when it is shut.
+    """
+    outward = as_complex(kernels.normals(as_points(contours[:, :POINTS])))
+    outward *= reach * np.abs(contours[:, RIGHT, None] - contours[:, LEFT, None])
+    return np.concatenate([outward, outward], axis=1)
+
+
 def along_normals(
     pixels: Values, contours: ComplexPoints, reach: float
 ) -> tuple[Values, ComplexPoints]:
-    """A regressor's input for each contour (the paper's Figure 4), and the unit of its outputs.
-
-    That unit is (N, 64): the outward normal at each point, ``reach`` mouth widths long. The inner
-    contour borrows the outer's normals, because its own have no side when the mouth is shut.
-    """
-    across = (contours[:, RIGHT] - contours[:, LEFT])[:, None]
-    along = contours.take(_NEXT, axis=1) - contours.take(_LAST, axis=1)
-    along[:, LEFT::RIGHT] = across * np.array([-1j, 1j, -1j, 1j])
-    units = along / np.maximum(np.abs(along), 1e-6) * (-1j * reach * np.abs(across))
+    """A joint regressor's input for each contour, and the ``normals``: its outputs' unit."""
+    units = normals(contours, reach)
     directions = units[:, _LINES]
     directions[:, -2:] *= 1j  # a second line through each corner, along the edge
     points = contours[:, _LINES, None] + directions[..., None] * _STEPS
     return standardized(values_at(pixels, as_points(points.reshape(len(contours), -1)))), units
+
+
+def around_points(pixels: Values, contours: ComplexPoints) -> tuple[Values, ComplexPoints]:
+    """(N, 64, POINT_INPUTS): each point's patch along its normal (the paper's Figure 4), and which
+    point it is. Also the ``normals``. The patches of a contour are standardized together."""
+    units = normals(contours, POINT_REACH)
+    points = contours[..., None] + units[..., None] * _POINT_GRID
+    values = standardized(values_at(pixels, as_points(points.reshape(len(contours), -1))))
+    inputs = np.empty((*contours.shape, POINT_INPUTS), np.float32)
+    inputs[..., : -2 * POINTS] = values.reshape(*contours.shape, -1)
+    inputs[..., -2 * POINTS :] = _IDENTITIES
+    return inputs, units

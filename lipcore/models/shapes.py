@@ -47,6 +47,13 @@ def placed(shapes: ComplexPoints, thetas: Thetas) -> ComplexPoints:
     return center + shapes.real * across + shapes.imag * down
 
 
+def in_frames(contours: ComplexPoints) -> ComplexPoints:
+    """Contours in their own rigid frames: the reverse of ``placed``."""
+    center, across, down = frames(theta_of(contours))
+    level = (contours - center) / across
+    return level.real + 1j * level.imag * np.abs(across / down)
+
+
 def moved(thetas: Thetas, steps: NDArray[Any]) -> Thetas:
     """Frames changed by (N, 5) steps, whose x and y are in mouth widths."""
     result = thetas + steps
@@ -77,7 +84,7 @@ class ShapeSpace(NamedTuple):
         )
 
     def projected(self, contours: ComplexPoints) -> ComplexPoints:
-        """The nearest contours in the space: ``contours(states(...))`` in fewer steps."""
+        """The nearest contours in the space: the projection that follows eq. 10."""
         center = _centers(contours)[:, None]
         across = contours[:, RIGHT, None] - contours[:, LEFT, None] + 1e-9
         shapes = np.ascontiguousarray((contours - center) / across, np.complex64).view(np.float32)

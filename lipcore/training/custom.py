@@ -17,6 +17,7 @@ from lipcore.evaluation.labels import GivenNames
 from lipcore.export.lips_files import Scheme
 from lipcore.files import Arrays, StrPath
 from lipcore.methods import TrainableMethod
+from lipcore.models import color as color_model
 from lipcore.models import networks
 from lipcore.training import completion, own_pixels
 from lipcore.training.color import fitting as color
@@ -121,14 +122,15 @@ def split(found: Sequence[Label], seed: int) -> tuple[list[Label], list[Label]]:
 
 def fit_color(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
     """The color method's trainer. It fits in one go, whatever ``steps`` is."""
-    return color.train(_in_full_view(examples), models.part(start, "cascade"), seed)
+    return color.train(_in_full_view(examples), color_model.migrated(start), seed)
 
 
 def fit_dbn(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:
     """The DBN method's trainer."""
     rng = np.random.default_rng(seed)
     with _bank(_rows(examples, rng)) as bank:
-        return start | dbn.train_observers(bank, start, 4 * steps, steps, rng)
+        arrays = start | dbn.train_observers(bank, start, 2 * steps, steps, rng)
+        return arrays | dbn.train_pointwise(bank, arrays, steps, steps, rng)
 
 
 def fit_network(examples: Sequence[Example], start: Arrays, steps: int, seed: int) -> Arrays:

@@ -51,6 +51,9 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "network": networks.ship,
     "cascade": color.train_cascade,
     "color": color.train_color,
+    "dbn-coarse": dbn.train_coarse,
+    "dbn-observers": dbn.train_observers,
+    "dbn-points": dbn.train_pointwise,
     "dbn": dbn.train_dbn,
     "speech": speech.train_speech,
 }

@@ -9,7 +9,7 @@ import samples
 from lipcore import kernels, models
 from lipcore.media import pictures
 from lipcore.models import networks
-from lipcore.models.dbn import logistic
+from lipcore.models.calibration import logistic
 from lipcore.training import belief
 from lipcore.training.color import cascade
 
@@ -62,7 +62,7 @@ def test_a_model_with_a_wrong_array_is_refused(tmp_path, method):
         if method == "dbn"
         else lambda **keywords: lipcore.segment(samples.face(), **keywords)
     )
-    for index, name in enumerate(sorted(set(arrays) - {"cross_validation"})[::5]):
+    for index, name in enumerate(sorted(set(arrays) - {"cross_validation", "stamp"})[::5]):
         wrong = arrays[name][..., :-1] if arrays[name].ndim else np.array(np.nan)
         np.savez(
             path := tmp_path / f"{index}.npz",
@@ -77,7 +77,9 @@ def test_a_model_with_a_wrong_array_is_refused(tmp_path, method):
 def test_contrastive_divergence_learns_patterns():
     rng = np.random.default_rng(0)
     patterns = (rng.random((4, 24)) < 0.5).astype(np.float32)
-    weights, hidden, visible = belief.train_rbm(patterns.repeat(50, axis=0), 8, False, 400, rng)
+    weights, hidden, visible = belief.train_rbm(
+        patterns.repeat(50, axis=0), 8, 400, rng, gaussian=False
+    )
     damaged = patterns.copy()
     damaged[:, :2] = 1 - damaged[:, :2]
     assert (
@@ -95,7 +97,7 @@ def test_a_pretrained_network_learns_xor():
     data = data @ rng.standard_normal((2, 24), np.float32)
     network = belief.random_network((24, 16, 8, 2), rng)
     belief.pretrain(network, data, 300, rng)
-    belief.fine_tune(network, data, labels, True, 1500, 0.03, rng)
+    belief.fine_tune(network, data, labels, belief.cross_entropy, 600, 0.01, rng)
     assert (network(data).argmax(axis=1) == labels.argmax(axis=1)).mean() > 0.95
 
 

@@ -1,4 +1,4 @@
-"""The recipe for the color method's corner templates and generic color models."""
+"""The recipe for the color method's corner templates, generic color models and confidence."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,16 +12,22 @@ from sklearn.mixture import GaussianMixture
 
 from lipcore import models, progress
 from lipcore.errors import InputError
+from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
 from lipcore.files import Arrays
 from lipcore.geometry import contours
 from lipcore.kernels import Cascade, Picture
-from lipcore.locate import corners, viola_jones
+from lipcore.locate import corners, outline, viola_jones
 from lipcore.media import photos
 from lipcore.media.region import Region
+from lipcore.methods.color import evolved
 from lipcore.models import color, spaces
 from lipcore.models.mixture import Mixture
 from lipcore.refine import fields
+from lipcore.results.lips import Lips
+from lipcore.settings import ColorSettings
+from lipcore.training import calibration
+from lipcore.training.color import outlines
 from lipcore.windows import Window
 
 PCA_COMPONENTS = 50
@@ -29,31 +35,41 @@ CORNER_COMPONENTS = 3
 COLOR_COMPONENTS = 5
 
 _TAPER = 7.5  # pixels of the halved face
-_PIXELS = 60_000  # for each color model
+_PIXELS = 30_000  # for each color model
 _PATCHES = 6000  # for each corner, at least
+_VIEWS = 600  # for the outlines
 _LEAST_FACES = 10
+_WELL_PLACED = 0.13  # face sizes by which a mouth may be out of place, to learn its corners
+_SAME_FACE = 0.25  # and to be that face's
+_REFUSED = 0.004  # the share of true faces whose corners stay under the floor
 
 
-def train(examples: Sequence[Example], cascade: Arrays, seed: int) -> Arrays:
-    """A color model's arrays. Corners are learned in the boxes that this cascade finds."""
+def train(examples: Sequence[Example], start: Arrays, seed: int, views: int = _VIEWS) -> Arrays:
+    """A color model's arrays, with the cascade and the calibration of ``start``.
+
+    Corners are learned in the boxes that this cascade finds. The outlines are learned from that
+    many ``views``, and stay near those of ``start`` if it has any.
+    """
+    cascade = models.part(start, "cascade")
     rng, detector = np.random.default_rng(seed), Cascade(**cascade)
     pixels: dict[str, list[NDArray[Any]]] = defaultdict(list)
     patches: dict[tuple[str, str], list[NDArray[Any]]] = defaultdict(list)
+    mouths = []
     copies = -(-_PATCHES // len(examples))
     for example in progress.each(examples, "color"):
         picture = photos.picture_of(example.path)
+        mouths.append(outlines.Mouth.cut(picture, example.corners, example.outer))
         region = Region(picture, example.corners)
         if spaces.has_color(region.pixels):
-            inside = (
-                contours.coverage(region.from_picture(example.outer), region.pixels.shape[:2]) > 0.5
-            )
+            outer = region.from_picture(example.outer)
+            inside = contours.coverage(outer, region.pixels.shape[:2]) > 0.5
             for name, mask in zip(color.REGIONS, (inside, ~inside), strict=True):
                 pixels[name].append(
                     fields.draw(region.pixels, mask, _PIXELS // len(examples) + 1, rng)
                 )
         center, axis = example.corners
         for face in viola_jones.detect(detector, picture):
-            if abs(face.center + 0.27j * face.axis - center) < 0.13 * abs(face.axis):
+            if viola_jones.is_around(face, center, _WELL_PLACED):
                 for side, point in {"left": center - axis / 2, "right": center + axis / 2}.items():
                     for _ in range(copies):
                         at, around = _patches(picture, face, point, rng)
@@ -71,7 +87,32 @@ def train(examples: Sequence[Example], cascade: Arrays, seed: int) -> Arrays:
         for name in color.REGIONS:
             mixture = fit_mixture(features(np.concatenate(pixels[name])), COLOR_COMPONENTS, seed)
             parts[color.mixture_name(space, name)] = mixture._asdict()
-    return models.joined(**parts)
+    return models.joined(**parts) | {
+        "outline": outlines.train(mouths, views, start.get("outline"), rng),
+        "calibration": start.get("calibration", np.zeros(color.CUES + 1)),
+    }
+
+
+def calibrated(arrays: Arrays, examples: Sequence[Example]) -> Arrays:
+    """A model with its confidence and its corners' floors fitted on people that it has not seen."""
+    model, settings = color.build(arrays), ColorSettings()
+    margins, cues, overlaps = [], [], []
+    for example in progress.each(examples, "calibration"):
+        picture = photos.picture_of(example.path)
+        for face in viola_jones.detect(model.cascade, picture):
+            if viola_jones.is_around(face, example.corners.center, _SAME_FACE):
+                mouth, margin = corners.both(model.corners, picture, face)
+                margins.append(margin)
+                mouth = outline.settled(model.outline, picture, mouth)
+                if found := evolved(model, picture, mouth, settings, np.random.default_rng(0)):
+                    lips = Lips(found.outer, None, (picture.height, picture.width), 1, None)
+                    cues.append(found.cues)
+                    overlaps.append(1 - scores.score(lips, example.truth).hammoude)
+    if not cues:
+        return arrays
+    raised = np.quantile(margins, _REFUSED)
+    floors = {name: arrays[name] + raised for name in ("left/floor", "right/floor")}
+    return arrays | floors | {"calibration": calibration.fit(cues, overlaps).weights}
 
 
 def fit_mixture(features: NDArray[Any], components: int, seed: int) -> Mixture:

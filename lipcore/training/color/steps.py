@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from lipcore import models
 from lipcore.evaluation.examples import Example
 from lipcore.training.color import cascade, fitting
 from lipcore.training.data import formats, labels
 from lipcore.training.workshop import Workshop
+
+_COPIES = {"london": 2, "canada": 2}  # few people, and the finest labels
+_MUCT_STRIDE = 3  # it has a dozen pictures of each person, and would outweigh the rest
 
 
 def train_cascade(shop: Workshop, rng: np.random.Generator) -> None:
@@ -15,12 +19,17 @@ def train_cascade(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def train_color(shop: Workshop, rng: np.random.Generator) -> None:
-    """The corner finder and the color mixtures. Writes color.npz."""
-    examples = []
+    """The corner finder, the outlines, the color mixtures and the confidence. Writes color.npz."""
+    examples, held_out = [], []
     for dataset in shop.sets:
-        copies = 5 if dataset in ("london", "canada") else 1  # few people, and the finest labels
-        for photo, arcs in labels.people_labels(shop.data, dataset).items():
-            if not photo.held_out:
-                examples += [Example.from_contours(photo.path, *formats.to_contours(arcs))] * copies
-    arrays = fitting.train(examples, shop.kept("cascade"), 0)
-    shop.ship("color", arrays, ["scenes", "cascade", "color"])
+        for index, (photo, arcs) in enumerate(labels.people_labels(shop.data, dataset).items()):
+            if dataset == "muct" and index % _MUCT_STRIDE:
+                continue
+            example = Example.from_contours(photo.path, *formats.to_contours(arcs))
+            if photo.held_out:
+                held_out.append(example)
+            else:
+                examples += [example] * _COPIES.get(dataset, 1)
+    start = models.joined(cascade=shop.kept("cascade"))
+    arrays = fitting.train(examples, start, shop.seed, shop.scaled(8000))
+    shop.ship("color", fitting.calibrated(arrays, held_out), ["scenes", "cascade", "color"])

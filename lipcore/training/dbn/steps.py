@@ -1,21 +1,63 @@
-"""The recipe's step for the DBN tracker."""
+"""The recipe's steps for the DBN tracker."""
 
 import numpy as np
 
+from lipcore.models import dbn
 from lipcore.training import motion
 from lipcore.training.data.banks import Bank
-from lipcore.training.dbn import fitting
+from lipcore.training.dbn import coarse, fitting
+from lipcore.training.synthetic import things
 from lipcore.training.workshop import Workshop
+
+_STEPS = "banks", "scenes", "things", "relabel", "dbn-coarse", "dbn-observers", "dbn-points", "dbn"
+_THINGS = 400  # kept in memory
+
+
+def train_coarse(shop: Workshop, rng: np.random.Generator) -> None:
+    """The classifier that finds faces in a whole picture."""
+    crops, steps = shop.scaled(14_000), shop.scaled(4000)
+    arrays = coarse.train(shop.bank("scenes"), crops, steps, rng, pretrain=shop.pretrain)
+    shop.keep("dbn-coarse", arrays | motion.prior(shop.data, shop.sets))
+
+
+def train_observers(shop: Workshop, rng: np.random.Generator) -> None:
+    """The shape space, the rigid classifier and the joint regressors."""
+    bank, views, steps = _mouths(shop), shop.scaled(48_000), shop.scaled(12_000)
+    arrays = fitting.shape_arrays(bank)
+    arrays |= fitting.train_observers(
+        bank, arrays, views, steps, rng, _things(shop, rng), pretrain=shop.pretrain
+    )
+    shop.keep("dbn-observers", arrays)
+
+
+def train_pointwise(shop: Workshop, rng: np.random.Generator) -> None:
+    """The regressor of each point along its own normal."""
+    so_far, views, steps = shop.kept("dbn-observers"), shop.scaled(7000), shop.scaled(20_000)
+    arrays = fitting.train_pointwise(
+        _mouths(shop), so_far, views, steps, rng, _things(shop, rng), pretrain=shop.pretrain
+    )
+    shop.keep("dbn-points", arrays)
 
 
 def train_dbn(shop: Workshop, rng: np.random.Generator) -> None:
-    """Writes dbn.npz, or without pretraining dbn-unpretrained.npz."""
-    bank = Bank(shop.bank("mouths").crops, shop.kept("relabelled"))
-    views, steps = shop.scaled(120_000), shop.scaled(20_000)
-    arrays = fitting.shape_arrays(bank) | motion.prior(shop.data, shop.sets)
-    arrays |= fitting.train_coarse(shop.bank("scenes"), views, steps // 2, rng, shop.pretrain)
-    arrays |= fitting.train_observers(bank, arrays, views, steps, rng, shop.pretrain)
-    arrays |= motion.train(shop.data, shop.sets, arrays, rng)
-    arrays |= fitting.harden(bank, arrays, views, steps, rng)
-    name = "dbn" if shop.pretrain else "dbn-unpretrained"
-    shop.ship("dbn", arrays, ["banks", "scenes", "relabel", "dbn"], name)
+    """The confidence and the motion. Writes dbn.npz, or without RBMs dbn-unpretrained.npz."""
+    arrays = shop.kept("dbn-coarse") | shop.kept("dbn-observers") | shop.kept("dbn-points")
+    arrays |= motion.unknown(len(arrays["space/basis"])) | {"calibration": np.zeros(dbn.CUES + 1)}
+    bank = _mouths(shop)
+    by_people = np.isin(bank.table["group"], ("helen", "studio", "muct"))
+    held_out = by_people & bank.table["held_out"]
+    unseen = bank.part(np.flatnonzero(held_out if held_out.any() else by_people))
+    arrays["calibration"] = fitting.calibrated(
+        dbn.build(arrays), unseen, _things(shop, rng), shop.scaled(1500), rng
+    )
+    arrays |= motion.train(shop.data, shop.sets, dbn.build(arrays), rng)
+    shop.ship("dbn", arrays, _STEPS, "dbn" if shop.pretrain else "dbn-unpretrained")
+
+
+def _mouths(shop: Workshop) -> Bank:
+    return Bank(shop.bank("mouths").crops, shop.kept("relabelled"))
+
+
+def _things(shop: Workshop, rng: np.random.Generator) -> Bank:
+    bank = shop.bank("things")
+    return bank.part(np.unique(bank.draw(things.SHARES, _THINGS, rng)))
