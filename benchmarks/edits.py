@@ -1,6 +1,6 @@
 """Edited video whose cuts are known, and unbroken video that is easily taken for cut."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -114,9 +114,6 @@ def hands(clip: Shot, rng: Generator) -> Iterator[Rgb]:
                 cv2.line(rgb, start, end, (shade * skin).tolist(), round(width * size))
         cv2.circle(rgb, (round(palm.real), round(palm.imag)), round(0.8 * size), skin.tolist(), -1)
         yield rgb
-
-
-Disturbance = Callable[[Shot, Generator], Iterator[Rgb]]
 
 
 def write(path: Path, shots: Iterator[Shot] | Sequence[Shot]) -> list[int]:

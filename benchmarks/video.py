@@ -1,23 +1,31 @@
 """Accuracy in video, beside MediaPipe. Exact truth comes from filmed photos: see film.py."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import islice, starmap
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 import film
 import harness
 import lipcore
 import peers
 import sets
+import wiggles
 from lipcore.cropping import alignment
 from lipcore.evaluation import scores
 from lipcore.evaluation.scores import Truth
-from lipcore.media import pictures, video
+from lipcore.kernels import Picture
+from lipcore.media import photos, pictures, video
 from lipcore.media.region import Region
+from lipcore.tracking import stream
 from lipcore.training.data import datasets
-from lipcore.windows import Window, as_complex
+from lipcore.training.synthetic import heads
+from lipcore.windows import ComplexPoints, Window, as_complex
 
 Follow = Callable[[peers.Rgb], list[lipcore.Lips]]
 
@@ -83,6 +91,92 @@ def jitter(data: Path) -> None:
     )
 
 
+def _responses(
+    data: Path, movement: wiggles.Movement, fps: float, hertz: float, size: float, faces: int
+) -> NDArray[np.complex128]:
+    """(faces, 3): what lipcore, its smoothing and MediaPipe keep of a sine, and its phase."""
+    rng, rows = np.random.default_rng(0), []
+    times = np.arange(round(fps * max(2 / hertz, 40 / fps))) / fps
+    for rgb, contours in _portraits(data)[:faces]:
+        frames = list(wiggles.frames(rgb, movement, size * np.sin(2 * np.pi * hertz * times), rng))
+        timed = list(map(_Frame, map(pictures.from_array, frames), times.tolist()))
+        found = [
+            [each.lips for each in stream.follow(timed, lipcore.Tracker(), smooth=smooth)]
+            for smooth in (False, True)
+        ]
+        found.append(list(map(peers.MediaPipe(video=True), frames)))
+        true = wiggles.true_size(movement, contours)
+        if all(all(each) for each in found) and true > 0.9 * wiggles.MOUTH_WIDTH:
+            points = as_complex([[(lips.outer, lips.inner) for (lips,) in each] for each in found])
+            rows.append(
+                [
+                    wiggles.response(each, times, hertz) / size / true
+                    for each in movement.measure(points)
+                ]
+            )
+    return np.array(rows)
+
+
+class _Frame(NamedTuple):
+    picture: Picture
+    time: float
+
+
+@cache
+def _portraits(data: Path) -> list[tuple[peers.Rgb, ComplexPoints]]:
+    return [
+        wiggles.portrait(pictures.to_rgb(photos.picture_of(example.path)))
+        for example in sets.listed(sets.celeba, data)[7::50]
+    ]
+
+
+def fidelity(data: Path) -> None:
+    """The share of a movement that is kept (mean, least and most of ten faces), and its lag."""
+    cases = [("spreading", 25, hertz, 0.01) for hertz in (1, 2, 4, 8)]
+    cases += [("spreading", 60, 4, 0.01), ("spreading", 200, 8, 0.01)]
+    cases += [("spreading", 25, 4, size) for size in (0.0025, 0.05)]
+    for name in ("opening", "one corner", "aperture"):
+        cases += [
+            (name, 25, 2, 0.01),
+            (name, 25, 8, 0.01),
+            (name, 200, 8, 0.01),
+            (name, 25, 4, 0.05),
+        ]
+
+    def row(name: str, fps: float, hertz: float, size: float) -> list[object]:
+        cells: list[object] = [name, fps, hertz, f"{size * 100:g}%"]
+        for kept in _responses(data, wiggles.MOVEMENTS[name], fps, hertz, size, 10).T:
+            sizes, lag = np.abs(kept), -1000 * np.angle(kept).mean() / (2 * np.pi * hertz)
+            cells.append(
+                f"{sizes.mean():.2f} ({sizes.min():.2f} to {sizes.max():.2f}), {lag:.1f} ms"
+            )
+        return cells
+
+    header = ("movement", "fps", "Hz", "size", "lipcore", "smooth=True", "MediaPipe")
+    harness.table(header, starmap(row, cases))
+
+
+def turns(data: Path) -> None:
+    """Rendered heads, held out, turn from one profile to the other at 75 degrees a second."""
+    rows, yaws = [], np.arange(-90, 91, 3)
+    for sitter in islice(
+        heads.sitters(data, np.random.default_rng(0), size=(320, 320), held_out=True), 6
+    ):
+        frames = [sitter.render((yaw, 0, 0)) for yaw in yaws]
+        tracker = lipcore.Tracker()
+        found = [tracker.update(frame.pixels) for frame in frames]
+        errors = [
+            abs(each[0].face.pose[0] - yaw)
+            for each, yaw in zip(found, yaws, strict=True)
+            if each and each[0].face
+        ]
+        ids = {lips.track_id for each in found for lips in each}
+        rows.append(
+            (f"{np.mean([bool(each) for each in found]):.0%}", len(ids), float(np.mean(errors)))
+        )
+    harness.table(("frames with lips", "ids", "yaw error, degrees"), rows)
+
+
 def rates_and_roll(data: Path) -> None:
     """The same motion at other frame rates, and still faces rolled."""
     examples = sets.listed(sets.celeba, data)[3::50]
@@ -95,7 +189,7 @@ def rates_and_roll(data: Path) -> None:
         )
         for fps in (10, 25, 60, 120)
     ]
-    for roll in (0, 30, 45, 60):
+    for roll in (0, 45, 90, 180):
         still = (
             list(film.film(e, 5, i, motion=0, tilt=roll * (-1) ** i))
             for i, e in enumerate(examples)
@@ -263,4 +357,15 @@ def clips(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(motion, jitter, rates_and_roll, small_faces, close_ups, closures, crops, clips)
+    harness.main(
+        motion,
+        jitter,
+        fidelity,
+        turns,
+        rates_and_roll,
+        small_faces,
+        close_ups,
+        closures,
+        crops,
+        clips,
+    )

@@ -6,6 +6,7 @@
 #define SIDE LC_GLANCE_SIDE
 #define FLAT 5
 #define NOISE 0.01f
+#define STILL 0.03f /* gray levels; keeps the ratio of two still steps small */
 #define UPPER 0.42f
 
 /* Fill `change` with |b - a| in the box's rows, and return its mean in the box. */
@@ -30,11 +31,6 @@ static float deviation(const lc_glance *glance, const int box[4])
     return (float)sqrt(fmax(square / area - sum * sum / area / area, 0));
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 lc_jump_signs lc_jump(const lc_glance *const *glances, int count, int at, const int box[4],
                       float scale)
 {
@@ -43,7 +39,12 @@ lc_jump_signs lc_jump(const lc_glance *const *glances, int count, int at, const 
     float largest[LC_GLANCE_CELLS] = {0}, beside[LC_GLANCE_CELLS] = {0}, sum[LC_GLANCE_CELLS] = {0};
     for (int step = 0; step < count - 1; step++) {
         totals[step] = differ(glances[step], glances[step + 1], box, change);
-        signs.earlier = step < at && totals[step] > signs.earlier ? totals[step] : signs.earlier;
+        if (step != at)
+            signs.largest = fmaxf(signs.largest, totals[step]);
+        if (step > 0 && step != at && step - 1 != at) {
+            const float one = totals[step - 1], other = totals[step];
+            signs.stutter = fmaxf(signs.stutter, fmaxf(one, other) / (fminf(one, other) + STILL));
+        }
         if (step == at || abs(step - at) > LC_NEARBY)
             continue;
         nearby++;
@@ -57,8 +58,6 @@ lc_jump_signs lc_jump(const lc_glance *const *glances, int count, int at, const 
     const int first = at > 2 ? at - 2 : 0, last = at + 3 < count ? at + 3 : count - 1;
     const float across = differ(glances[first], glances[last], box, change);
     signs.stride = signs.size < across ? signs.size / across : 1;
-    qsort(totals, (size_t)count - 1, sizeof(float), ascending);
-    signs.usual = totals[(count - 1) / 2];
 
     const int width = box[2] - box[0], height = box[3] - box[1], margin = width / 4;
     const int upper_rows = (int)ceilf(UPPER * (float)height);

@@ -20,8 +20,9 @@ typedef struct {
     float unusual; /* ...over four times the mean nearby */
     float upper;   /* `sudden`, in the middle half of the top 42% of the box: above the mouth */
     float depth;   /* the mean change of the sudden cells */
-    float earlier; /* the largest mean change of any step before */
-    float usual;   /* the median of all steps' */
+    /* Of the other steps' mean changes: */
+    float largest;
+    float stutter; /* the largest ratio of two in a row; a repeated frame makes it large */
 } lc_jump_signs;
 
 /* The step is from glance `at` to the next, with 0 < at < count - 1 < LC_MOST_GLANCES. Its change

@@ -17,8 +17,9 @@ NOT_LIGHT = 0.12
 _BUST = (-0.9, -0.9, 0.9, 1.2)  # head and shoulders: left, top, right and bottom, in face sizes
 _STARTLED = 0.08  # see Glance.startled; steps under it are not worth a closer look
 _UPPER = 0.015  # speech, a caption or a covered mouth leaves the upper head alone
-_FROZEN = 8  # times the usual step; a step this large ends a run of repeated frames...
-_LIKE_STEP = 0.25  # ...and a later one that it is this share of is more of the same
+# Video whose rate was converted repeats some frames and drops others. Where it stutters this
+# much, a jump must be this many times the largest other step.
+_STUTTER, _OVER_STUTTER = 7, 2.5
 _FLOOR = 0.01  # added to a sign before its logarithm is taken
 
 # Each is a bias, and the weights of the signs' logarithms. A jump needs both sums above 0.
@@ -41,11 +42,11 @@ def has_jumped(glances: list[Glance], at: int, face: Window, scale: float) -> bo
     """Whether a face jumps from ``glances[at]`` to the next. That change counts ``scale`` times."""
     signs = kernels.jump_signs(glances, at, cells_of(glances[at], face, _BUST), scale)
     signs["share"] = signs["size"] / signs["contrast"]
-    is_repeated = signs["earlier"] > max(_FROZEN * signs["usual"], _LIKE_STEP * signs["size"])
+    is_stutter = signs["stutter"] > _STUTTER and signs["size"] < _OVER_STUTTER * signs["largest"]
     return (
         signs["upper"] > _UPPER
         and signs["balance"] > NOT_LIGHT
-        and not is_repeated
+        and not is_stutter
         and all(
             bias + sum(w * math.log(signs[name] + _FLOOR) for name, w in weights.items()) > 0
             for bias, weights in (_NOT_MOVEMENT, _NOT_FLICKER)

@@ -88,6 +88,7 @@ def jump_signs(grays, at, scale):
     counted, size, totals = abs(step) - contrast / 100, abs(step).mean(), changes.mean(axis=(1, 2))
     sudden, margin = counted > 2 * nearby.max(axis=0), step.shape[1] // 4
     across = abs(grays[max(at - 2, 0)] - grays[min(at + 3, len(steps))]).mean()
+    pairs = [totals[i : i + 2] for i in range(len(totals) - 1) if at not in (i, i + 1)]
     return {
         "contrast": contrast,
         "size": size,
@@ -99,6 +100,6 @@ def jump_signs(grays, at, scale):
         "unusual": (counted > 4 * nearby.mean(axis=0)).mean(),
         "upper": sudden[: int(np.ceil(0.42 * len(step))), margin:-margin].mean(),
         "depth": abs(step)[sudden].mean(),
-        "earlier": totals[:at].max(),
-        "usual": np.sort(totals)[len(totals) // 2],
+        "largest": np.delete(totals, at).max(),
+        "stutter": max((max(pair) / (min(pair) + 0.03) for pair in pairs), default=0),
     }

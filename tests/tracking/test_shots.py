@@ -108,6 +108,8 @@ def test_a_caption_is_no_cut():
 
 def test_repeated_and_missing_frames_are_no_cuts():
     assert cuts([rgb for rgb in CAR()[:40:5] for _ in range(6)]) == []
+    stutter = np.tile([1, 0, 1, 1, 0, 3, 0], 10).cumsum()
+    assert cuts([CAR()[index] for index in stutter]) == []
     kept = np.r_[:15, 30:40]
     assert cuts([CAR()[index] for index in kept], kept / 25) == []
 

@@ -12,7 +12,7 @@ cdef extern from "jump.h" nogil:
     enum: LC_MOST_GLANCES
     ctypedef struct lc_jump_signs:
         float contrast, size, peak, balance, stride, sudden, abrupt, unusual, upper, depth
-        float earlier, usual
+        float largest, stutter
     lc_jump_signs lc_jump(const lc_glance **, int, int, const int *, float)
 
 
