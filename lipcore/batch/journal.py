@@ -20,6 +20,8 @@ from lipcore.files import DRAFT_PREFIX, absolute
 
 Status = Literal["ok", "edited", "broken", "failed", "refused", "pending"]
 
+_DAMAGED = ValueError, TypeError, KeyError
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -90,7 +92,9 @@ class Journal:
             "older_files": [(self.relative(path), stamp) for path, stamp in entry.older_files],
         }
         self._append({"entry": fields, "drops": dropped, "folder": str(self.folder)})
-        self._remember(entry, dropped)
+        for key in dropped:
+            self.entries.pop(key, None)
+        self._remember(entry)
 
     def add_table(self, name: str, stamp: Stamp) -> None:
         """Note the content that a table is about to get."""
@@ -111,20 +115,32 @@ class Journal:
     def _read_on(self) -> None:
         if not self._path.exists():
             return
+        latest: dict[str, dict[str, Any]] = {}  # most lines are outdated by later ones
+        for line in self._new_lines():
+            with suppress(*_DAMAGED):
+                if "table" in line:
+                    self.tables[line["table"]].append(Stamp(*line["stamp"]))
+                    continue
+                for key in line["drops"]:
+                    latest.pop(key, None)
+                    self.entries.pop(key, None)
+                latest[line["entry"]["key"]] = line
+        for line in latest.values():
+            with suppress(*_DAMAGED):
+                self._remember(self._parsed(line))
+
+    def _new_lines(self) -> Iterator[dict[str, Any]]:
         with self._path.open("rb") as file:
             file.seek(self._bytes_read)
             for line in file:
                 if not line.endswith(b"\n"):  # still being written
-                    break
+                    return
                 self._bytes_read += len(line)
                 if line.strip():
-                    with suppress(ValueError, TypeError, KeyError):  # cut short, or damaged
-                        self._take(json.loads(line))
+                    with suppress(ValueError):  # a kill cut it short
+                        yield json.loads(line)
 
-    def _take(self, line: dict[str, Any]) -> None:
-        if "table" in line:
-            self.tables[line["table"]].append(Stamp(*line["stamp"]))
-            return
+    def _parsed(self, line: dict[str, Any]) -> Entry:
         fields, then = line["entry"], line["folder"]
         for name in ("source", "output"):
             fields[name] = self._located(fields[name], then)
@@ -133,20 +149,18 @@ class Journal:
                 (self._located(path, then), Stamp(*stamp)) for path, stamp in fields[name]
             ]
         fields["source_stamp"] = fields["source_stamp"] and Stamp(*fields["source_stamp"])
-        self._remember(Entry(**fields), line["drops"])
+        return Entry(**fields)
 
     def _located(self, relative: str, folder_then: str) -> Path:
         """A path outside the folder has moved along with it, or else stayed where it was."""
         moved = os.path.normpath(f"{self.folder}/{relative}")
-        if Path(relative).is_absolute():
+        if os.path.isabs(relative):  # noqa: PTH117 (making a Path takes longer than the rest)
             return Path(relative)
         if folder_then != str(self.folder) and relative.startswith("../"):
             return Path(moved) if os.path.lexists(moved) else absolute(Path(folder_then, relative))
         return Path(moved)
 
-    def _remember(self, entry: Entry, dropped: Iterable[str]) -> None:
-        for key in dropped:
-            self.entries.pop(key, None)
+    def _remember(self, entry: Entry) -> None:
         self.entries[entry.key] = entry
         for path in (entry.output, *(path for path, _ in entry.written)):
             self._keys[path].add(entry.key)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,13 +23,15 @@ class Record:
     def __init__(self, folder: Path, work: Work, *, overwrite: bool) -> None:
         self.journal = Journal(folder)
         self._overwrite = overwrite
+        self._resolved = cache(Path.resolve)
         self._settings = f"{version('lipcore')} {work!r}"
         if model := work.keywords.get("model"):  # its content counts, not its place
             self._settings = self._settings.replace(repr(model), Stamp.of(Path(model)).digest)
 
     def __contains__(self, path: object) -> bool:
         """Whether runs wrote this file, which is then no input."""
-        real = Path(str(path)).parent.resolve() / Path(str(path)).name
+        assert isinstance(path, Path)
+        real = self._resolved(path.parent) / path.name
         if real.parent == self.journal.folder and real.name in self.journal.tables:
             return True
         return any(real == own for entry in self.journal.about(real) for own, _ in entry.written)
@@ -187,7 +190,7 @@ class Record:
 
 def _is_output(job: Job, path: Path) -> bool:
     """Whether a path is one of a job's outputs, or in one that is a folder."""
-    return any(path.is_relative_to(output) for output in job.outputs.values())
+    return any(output in (path, path.parent) for output in job.outputs.values())
 
 
 def _is_superseded(job: Job, path: Path) -> bool:

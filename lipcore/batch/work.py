@@ -8,7 +8,7 @@ Progress = Callable[[float], object]
 Outputs = dict[str, Path]
 """The main result is ``"output"``; the others are named after their options.
 
-An output is a file, or a folder that the work fills with any number of files.
+An output is a file, or a folder that the work fills with any number of files, and no folders.
 """
 Cell = str | int | float | Path | None
 
