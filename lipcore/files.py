@@ -65,7 +65,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{target}: not a file that can be replaced")
-    target.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(target.parent)
     drafting = _DRAFTING.get()
     tag, drafts = drafting or ("", {})
     draft = target.with_name(f"{DRAFT_PREFIX}{tag}-{secrets.token_hex(6)}{target.suffix}")
@@ -115,6 +115,15 @@ def discard(drafts: Drafts) -> None:
     """Remove the drafts that are left."""
     for draft in drafts.values():
         remove(draft)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and its parents, unless they are there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        obstacle = next(filter(os.path.lexists, (folder, *folder.parents)))
+        raise InputError(f"{obstacle}: not a folder, so nothing can be written in it") from None
 
 
 def remove(path: Path) -> None:

@@ -16,7 +16,7 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from lipcore.batch.stamps import Stamp
-from lipcore.files import DRAFT_PREFIX, absolute
+from lipcore.files import DRAFT_PREFIX, absolute, make_folder
 
 Status = Literal["ok", "edited", "broken", "failed", "refused", "pending"]
 
@@ -68,7 +68,7 @@ class Journal:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out, having read what they added."""
-        self.store.mkdir(parents=True, exist_ok=True)
+        make_folder(self.store)
         with self._lock:
             self._read_on()
             yield

@@ -39,7 +39,7 @@ def tagged_run(journal: Journal, jobs: Sequence[Job]) -> Iterator[str]:
 
 def _drafts(jobs: Sequence[Job], family: str) -> Iterator[Path]:
     outputs = {path for job in jobs for path in job.outputs.values()}
-    for folder in {path if path.is_dir() else path.parent for path in outputs}:
+    for folder in {path if os.path.isdir(path) else path.parent for path in outputs}:  # noqa: PTH112
         with suppress(OSError):
             yield from folder.glob(f"{DRAFT_PREFIX}{family}*")
 

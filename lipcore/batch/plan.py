@@ -48,6 +48,10 @@ def sources(inputs: Sequence[str], wanted: Collection[str], own: Container[Path]
             continue
         theirs = {file for file in listing.files if file not in own}
         usable = {file for file in theirs if file.suffix.lower() in wanted}
+        if not usable and any(file.suffix.lower() in wanted for file in listing.files):
+            raise InputError(
+                f"{text}: only this output folder's own results are there; use another -o"
+            )
         if not usable:
             raise InputError(f"{text}: no file there ends in {', '.join(sorted(wanted))}")
         chosen |= usable
@@ -55,6 +59,8 @@ def sources(inputs: Sequence[str], wanted: Collection[str], own: Container[Path]
         passed_over |= dict.fromkeys(listing.hidden, "hidden")
         passed_over |= dict.fromkeys(listing.loops, "linking to its own parent")
         passed_over |= {folder: f"unreadable folder ({folder})" for folder in listing.locked}
+    if len(chosen) == 1:
+        next(iter(chosen)).lstat()  # a mistyped name is told before any folder is made
     reasons = Counter(reason for path, reason in passed_over.items() if path not in chosen)
     if len({base.drive.casefold() for base in bases}) > 1:
         raise InputError("inputs on several drives have no common folder; run each drive apart")

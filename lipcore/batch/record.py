@@ -136,7 +136,7 @@ class Record:
         if entry.recipe != self._recipe(job) or entry.source_stamp is None:
             return None
         written = dict(entry.files)
-        if any(path not in written and path.is_file() for path in job.outputs.values()):
+        if any(path not in written and has_content(path) for path in job.outputs.values()):
             return None
         if not all(_is_output(job, path) and has_content(path) for path in written):
             return None

@@ -43,4 +43,7 @@ class Stamp(NamedTuple):
 
 def has_content(path: Path) -> bool:
     """Whether anything would be lost if this path were replaced."""
-    return path.is_file() and path.stat().st_size > 0
+    try:
+        return path.is_file() and path.stat().st_size > 0
+    except OSError:  # a name too long, or a locked folder: writing there will fail and say so
+        return False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import typer
 
-from lipcore import files, progress
+from lipcore import files, methods, progress
 from lipcore.batch import attempt, plan
 from lipcore.batch.work import Job, Table, Work
 from lipcore.errors import BrokenVideoError, InputError
@@ -77,6 +77,8 @@ def run_corpus(
     from lipcore.batch.record import Record
 
     folders = _folders(outputs)
+    for model in _model(work):  # a wrong one is told once, not for every input
+        methods.named(work.keywords.get("method", "network")).load(model)
     record = Record(folders["output"], work, overwrite=how.overwrite)
     sources = plan.sources(inputs, wanted, record)
     jobs = plan.mirrored(sources, folders, {name: outputs[name][1][0] for name in folders})
@@ -167,6 +169,8 @@ def _folders(outputs: Choices) -> dict[str, Path]:
     paths = _paths(outputs)
     for name, path in paths.items():
         typed, allowed = outputs[name]
+        if typed == "":  # as from a shell variable that is not set
+            raise InputError(f"--{name} is empty; write . for the present folder")
         is_named_as_file = path.suffix and _ends_in(path, allowed) and not _has_slash(typed)
         if path.is_file() or (is_named_as_file and not path.is_dir()):
             raise InputError(

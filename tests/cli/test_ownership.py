@@ -368,3 +368,33 @@ def test_a_device_is_no_output_on_windows(cli, monkeypatch, name):
     monkeypatch.setattr(files, "_ON_WINDOWS", True)
     assert "Windows allows no file" in cli("track", "missing.mp4", "-o", name)[2]
     assert "No such file" in cli("track", "missing.mp4", "-o", "auxiliary.csv")[2]
+
+
+def test_odd_names_fail_alone(cli, here):
+    good = [os.fsdecode(b"caf\xe9.jpg"), "a [1].jpg", "new\nline.b.JPG"]
+    for name in (*good, "x" * 251 + ".jpg"):  # its .json is too long
+        put(f"in/{name}", "face")
+    os.mkfifo("in/pipe.jpg")
+    assert (
+        "3 done, 0 up to date, 2 failed" in cli("segment", "in", "-o", "out", "--format", "json")[2]
+    )
+    assert (
+        "0 done, 3 up to date, 2 failed" in cli("segment", "in", "-o", "out", "--format", "json")[2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["in", "-o", ""], "--output is empty"),
+        (["typo/", "-o", "out"], "No such file"),
+        (["in", "-o", "out", "--model", "in/a.jpg"], "not a readable lipcore network model"),
+        (["in", "-o", "in/a.jpg/out"], "a.jpg: not a folder"),
+        (["in/a.jpg", "-o", "in/a.jpg/b.png"], "a.jpg: not a folder"),
+    ],
+)
+def test_a_mistake_is_told_once_before_any_work(cli, arguments, cause):
+    put("in/a.jpg", "face")
+    status, _, message = cli("segment", *arguments)
+    assert (status, cause in message, message.count("\n")) == (1, True, 1)
+    assert [path.name for path in Path().iterdir()] == ["in"]
