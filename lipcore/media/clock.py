@@ -21,6 +21,7 @@ Packet: TypeAlias = "av.Packet[Any]"
 # The ffmpeg program's own limits, in seconds, for a jump that is no gap or overlap but a new clock.
 _JUMP_BACK = 0.1
 JUMP_FORWARD = 10.0
+_REORDERING = 1.0  # seconds; in other containers, guessed decoding times go back by less
 _INTERLEAVING = 500  # packets; after one stream starts or restarts, the other does within these
 
 
@@ -78,6 +79,8 @@ class Splicer:
         self._ticks = {each.index: float(each.time_base or 0) for each in chosen if each}
         can_jump = container.format.flags & Flags.ts_discont.value
         self._longest_gap = JUMP_FORWARD if can_jump else math.inf
+        self._longest_overlap = _JUMP_BACK if can_jump else _REORDERING
+        self._leader = next(iter(self._ticks), None)  # the picture, if there is any
         self._shift = 0.0
         self._latest: dict[int, float] = {}  # each stream's decoding time, as the file has it
         self._ends: dict[int, float] = {}  # how far each stream has come, on the one clock
@@ -105,17 +108,19 @@ class Splicer:
             return False
         time = packet.dts * self._ticks[packet.stream_index]
         return (
-            time < self._latest[packet.stream_index] - _JUMP_BACK
+            time < self._latest[packet.stream_index] - self._longest_overlap
             or time > max(self._latest.values()) + self._longest_gap
         )
 
     def _start_part(self, held: list[Packet]) -> Iterator[Packet]:
-        # The least shift with which neither stream overlaps what it has already played.
-        self._shift = max(
-            self._ends[packet.stream_index] - stamp * self._ticks[packet.stream_index]
-            for packet in held
-            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None
-        )
+        # A jump of the sound alone is a gap or an overlap. At a join, take the least shift with
+        # which neither stream overlaps what it has already played.
+        if any(packet.stream_index == self._leader for packet in held):
+            self._shift = max(
+                self._ends[packet.stream_index] - stamp * self._ticks[packet.stream_index]
+                for packet in held
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None
+            )
         self._latest.clear()
         yield self._moved(held[0])
         yield from self.splice(held[1:])  # a short part may hold the next join

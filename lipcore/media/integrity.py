@@ -1,6 +1,7 @@
 """What is missing from a video file. FFmpeg takes a cut for the end, and skips over holes."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ _FRAMING_BYTES = 1024  # more than lies between two packets
 _BLANK_BYTES = 2400  # more zeros than fit between two of MPEG's headers
 _FLAG_LEAD = 3  # packets; FFmpeg flags a break in a transport stream this early
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
-_SEGMENT, _CUES = bytes.fromhex("18538067"), bytes.fromhex("1c53bb6b")  # Matroska's ids
+_SEGMENT = bytes.fromhex("18538067")
+_TRAILERS = re.compile(b"\x1c\x53\xbb\x6b|\x12\x54\xc3\x67")  # Matroska's Cues and Tags
+_UNKNOWN_LENGTH = 2**30  # the frames that an AVI states if it was written to a pipe
 
 
 class Ledger:
@@ -63,15 +66,14 @@ class Ledger:
         missing = (container.duration or 0) / time_base - self._end_time
         unread = size - self._end_byte
         match self.kind:
-            case "mov":
-                return self._last_is_short or self._pictures < len(stream.index_entries)
+            case "mov" | "avi" if self._pictures < len(entries := stream.index_entries):
+                return self._pictures < sum(1 for entry in entries if entry.size)
             case "avi":  # FFmpeg shortens the duration of a file that is smaller than it says
-                is_short = (stream.duration or 0) < stream.frames
-                return is_short or self._pictures < len(stream.index_entries)
+                return (stream.duration or 0) < stream.frames < _UNKNOWN_LENGTH
             case "matroska" if declared := _matroska_size(head):
                 return declared > size or (missing > _LOOSE_SECONDS and unread > size / 50 + 4096)
             case "matroska":  # a live recording states no size, and ends with its last packet
-                return unread > 32 and not self._has_alpha and _CUES not in tail
+                return unread > 32 and not self._has_alpha and not _TRAILERS.search(tail[-unread:])
             case "asf":  # the size follows the object's id, its length and the file's id
                 return int.from_bytes(head.partition(_ASF_PROPERTIES)[2][24:32], "little") > size
             case "ogg":  # a page has 27 bytes of header, which end in a count of lengths

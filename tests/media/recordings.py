@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import islice
+from pathlib import Path
 
 import av
 import numpy as np
@@ -31,7 +32,7 @@ def record(
 ):
     """Noise that flashes, over silence that beeps. ``dropped`` frames are left out."""
     rng = np.random.default_rng(0)
-    with av.open(str(path), "w", **container) as file:
+    with av.open(str(path) if isinstance(path, Path) else path, "w", **container) as file:
         stream = file.add_stream(codec, fps, options=options or {})
         encoder = stream.codec_context
         (encoder.width, encoder.height), encoder.pix_fmt = size, pix_fmt

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import lipcore
-from lipcore.media import audio, encoding, video
+from lipcore.media import audio, clock, encoding, video
 from media.recordings import flashes_and_beeps, read, record, remux
 
 ONE_FRAME = 0.0401
@@ -115,6 +115,19 @@ def test_parts_that_differ_in_layout_rate_numbering_and_clock(tmp_path):
     copy = tmp_path / "copy.mkv"
     encoding.write(copy, ((f.rgb(), f.time) for f in video.read(joined)), 25, sound=joined)
     assert_together(copy, 3, within=0.02)
+
+
+def test_a_jump_of_the_sound_alone_is_no_join(tmp_path):
+    def packets():
+        for packet in clock.packets(container, errors=[]):
+            if packet.stream.type == "audio" and packet.pts > 90_000:
+                packet.pts = packet.dts = packet.pts - 27_000
+            yield packet
+
+    with av.open(str(record(tmp_path / "a.ts"))) as container:
+        spliced = clock.Splicer(container).splice(packets())
+        steps = np.diff([each.pts for each in spliced if each.stream.type == "audio"])
+    assert steps.min() == 1920 - 27_000
 
 
 def test_after_an_hour(tmp_path):

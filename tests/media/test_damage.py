@@ -1,5 +1,7 @@
 """Damage costs only the damaged frames and is reported, and a whole file is never called broken."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -115,6 +117,23 @@ def test_a_pause_is_no_damage(tmp_path, name, options):
     times, _, error = read(path)
     assert error is None
     assert times - times[0] == pytest.approx(np.r_[:10, 30:50] / 25, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("form", "codec"),
+    [
+        ("avi", "mpeg4"),
+        ("flv", "flv"),
+        ("asf", "wmv2"),
+        ("mxf", "mpeg2video"),
+        ("matroska", "ffv1"),
+    ],
+)
+def test_a_file_that_was_written_to_a_pipe_is_whole(tmp_path, form, codec):
+    with (tmp_path / "a").open("wb") as file:
+        record(SimpleNamespace(write=file.write), codec, None, seconds=0.4, format=form)
+    times, _, error = read(tmp_path / "a")
+    assert (len(times), error) == (10, None)
 
 
 def test_a_bad_picture_in_a_folder_costs_only_itself(tmp_path):
