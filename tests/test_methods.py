@@ -7,7 +7,9 @@ import lipcore
 import samples
 from lipcore import methods, models
 from lipcore.geometry import contours
+from lipcore.methods import network_follower
 from lipcore.models import lip_layout
+from lipcore.observe.network import Observation
 from lipcore.windows import as_complex, mouth_window
 
 
@@ -103,3 +105,17 @@ def test_a_setting_out_of_range_is_named(name, low, high):
     for value in (low, high, np.nan):
         with pytest.raises(ValueError, match=f"{name} must be from"):
             lipcore.FusedSettings(**{name: value})
+
+
+def test_shut_lips_open_only_on_clear_evidence(monkeypatch):
+    """The same doubtful logit leaves open lips open and shut lips shut, so neither flickers."""
+
+    def is_closed_at(logit):
+        monkeypatch.setattr(
+            network_follower, "Observation", lambda *read: Observation(*read)._replace(shut=logit)
+        )
+        return tracker.update(samples.face())[0].stage == "closed"
+
+    tracker = lipcore.Tracker()
+    closed = [is_closed_at(logit) for logit in (-0.3, 0.3, -0.3, -2, -0.3)]
+    assert closed == [False, True, True, False, False]
