@@ -51,18 +51,37 @@ def save(
     part: Part = "lips",
     scheme: Scheme = "celebamask",
 ) -> None:
-    """Write the lips of an (H, W) photo. ``part`` is for masks and alphas, ``scheme`` for
-    labels."""
+    """Write a photo's lips as a mask, a label map or an annotation file.
+
+    Parameters
+    ----------
+    found : sequence of Lips
+        The lips of each face. With none, the mask or the list is empty.
+    photo : Path
+        The photo, which annotation files name.
+    shape : (int, int)
+        Its upright height and width.
+    path : Path
+        The file to write, whose suffix should be ``SUFFIXES[format]``.
+    format : {"mask", "alpha", "labels", "json", "coco", "labelme", "pts"}
+        What to write.
+    part : str
+        What a mask or an alpha shows, as in ``Lips.mask``.
+    scheme : {"celebamask", "face-parsing", "helen", "lapa", "lipcore"}
+        The numbers in a label map.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from lipcore.export import lips_files
+    >>> lips_files.save([lips], Path("face.jpg"), lips.shape, Path("face.pts"), "pts")
+    >>> Path("face.pts").read_text().splitlines()[1]
+    'n_points: 20'
+    """
     if SUFFIXES[format] == ".png":
         pixels = np.zeros(shape, np.uint8)
         for lips in found:
-            if format == "labels":
-                layer = label_map(lips, scheme)
-            elif format == "mask":
-                layer = lips.mask(part) * np.uint8(255)
-            else:
-                layer = (lips.alpha(part) * 255 + 0.5).astype(np.uint8)
-            np.maximum(pixels, layer, out=pixels)
+            np.maximum(pixels, _layer(lips, format, part, scheme), out=pixels)
         return overlay.save_picture(pixels, path)
     if format == "pts":
         text = pts(found)
@@ -74,8 +93,34 @@ def save(
         partial.write_text(text + "\n", encoding="utf-8")
 
 
+def _layer(lips: Lips, format: Format, part: Part, scheme: Scheme) -> NDArray[np.uint8]:
+    if format == "labels":
+        return label_map(lips, scheme)
+    if format == "mask":
+        return lips.mask(part) * np.uint8(255)
+    return (lips.alpha(part) * 255 + 0.5).astype(np.uint8)
+
+
 def label_map(lips: Lips, scheme: Scheme = "celebamask") -> NDArray[np.uint8]:
-    """(H, W): a face-parsing scheme's numbers on the lips and the opening, and 0 elsewhere."""
+    """A face-parsing scheme's numbers on the parts of a mouth, and 0 elsewhere.
+
+    Parameters
+    ----------
+    lips : Lips
+        With an inner contour.
+    scheme : {"celebamask", "face-parsing", "helen", "lapa", "lipcore"}
+        Only ``"lipcore"`` has numbers for teeth, tongue and things in front.
+
+    Returns
+    -------
+    (H, W) uint8 array
+
+    Examples
+    --------
+    >>> from lipcore.export import lips_files
+    >>> np.unique(lips_files.label_map(lips, "lapa")).tolist()
+    [0, 7, 8, 9]
+    """
     labels = np.zeros(lips.shape, np.uint8)
     for part, number in SCHEMES[scheme].items():
         if lips.pixels or part not in _ONLY_IN_PIXELS:
@@ -84,7 +129,24 @@ def label_map(lips: Lips, scheme: Scheme = "celebamask") -> NDArray[np.uint8]:
 
 
 def points_68(lips: Lips) -> Points:
-    """(20, 2): points 48-67 of the 68-point scheme, 0-based like all of lipcore's."""
+    """Points 48 to 67 of the 68-point scheme.
+
+    Parameters
+    ----------
+    lips : Lips
+        With an inner contour.
+
+    Returns
+    -------
+    (20, 2) array
+        x, y with pixel centers at integers, like all of lipcore's points.
+
+    Examples
+    --------
+    >>> from lipcore.export import lips_files
+    >>> bool(np.allclose(lips_files.points_68(lips)[[0, 6]], lips.corners, atol=0.01))
+    True
+    """
     lines = [contours.outline(each) for each in (lips.outer, _inner(lips))]
     steps = np.arange(len(lines[0])) * contours.POINTS / len(lines[0])
     return np.concatenate(
