@@ -1,1 +1,1 @@
-"""Files, arrays and video frames in; upright pictures out. The only decoding in lipcore."""
+"""Files, arrays and video frames in; upright pictures out. Also sound, and encoding."""
