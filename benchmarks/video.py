@@ -92,19 +92,26 @@ def jitter(data: Path) -> None:
 
 
 def _responses(
-    data: Path, movement: wiggles.Movement, fps: float, hertz: float, size: float, faces: int
+    data: Path,
+    movement: wiggles.Movement,
+    fps: float,
+    hertz: float,
+    size: float,
+    *,
+    with_peer: bool,
 ) -> NDArray[np.complex128]:
-    """(faces, 3): what lipcore, its smoothing and MediaPipe keep of a sine, and its phase."""
+    """For each face, the gain and phase of a sine from lipcore, its smoothing and MediaPipe."""
     rng, rows = np.random.default_rng(0), []
     times = np.arange(round(fps * max(2 / hertz, 40 / fps))) / fps
-    for rgb, contours in _portraits(data)[:faces]:
+    for rgb, contours in _portraits(data):
         frames = list(wiggles.frames(rgb, movement, size * np.sin(2 * np.pi * hertz * times), rng))
         timed = list(map(_Frame, map(pictures.from_array, frames), times.tolist()))
         found = [
             [each.lips for each in stream.follow(timed, lipcore.Tracker(), smooth=smooth)]
             for smooth in (False, True)
         ]
-        found.append(list(map(peers.MediaPipe(video=True), frames)))
+        if with_peer:
+            found.append(list(map(peers.MediaPipe(video=True), frames)))
         true = wiggles.true_size(movement, contours)
         if all(all(each) for each in found) and true > 0.9 * wiggles.MOUTH_WIDTH:
             points = as_complex([[(lips.outer, lips.inner) for (lips,) in each] for each in found])
@@ -145,12 +152,14 @@ def fidelity(data: Path) -> None:
 
     def row(name: str, fps: float, hertz: float, size: float) -> list[object]:
         cells: list[object] = [name, fps, hertz, f"{size * 100:g}%"]
-        for kept in _responses(data, wiggles.MOVEMENTS[name], fps, hertz, size, 10).T:
+        with_peer = name == "spreading" and size == 0.01 and fps <= 60
+        movement = wiggles.MOVEMENTS[name]
+        for kept in _responses(data, movement, fps, hertz, size, with_peer=with_peer).T:
             sizes, lag = np.abs(kept), -1000 * np.angle(kept).mean() / (2 * np.pi * hertz)
             cells.append(
                 f"{sizes.mean():.2f} ({sizes.min():.2f} to {sizes.max():.2f}), {lag:.1f} ms"
             )
-        return cells
+        return cells if with_peer else [*cells, ""]
 
     header = ("movement", "fps", "Hz", "size", "lipcore", "smooth=True", "MediaPipe")
     harness.table(header, starmap(row, cases))
