@@ -7,10 +7,10 @@
 #define WILD 2.5f  /* ...and one this far from the guess is no flow at all */
 #define LIP_REACH_X 12
 #define LIP_REACH_Y 6
-#define LIP_MARGIN 8    /* the rows above and below the lips that count */
-#define LIP_EDGE 2      /* further into the opening lie teeth and tongue... */
-#define INSIDE 0.1f     /* ...which count this much */
-#define STIFFNESS 4.0   /* a variance that keeps the guess for a mouth in profile near a shift */
+#define LIP_MARGIN 8  /* the rows above and below the lips that count */
+#define LIP_EDGE 2    /* further into the opening lie teeth and tongue... */
+#define INSIDE 0.1f   /* ...which count this much */
+#define STIFFNESS 4.0 /* a variance that keeps the guess for a mouth in profile near a shift */
 #define HEAD_WIDTH 32
 #define HEAD_HEIGHT 16
 #define HEAD_SPAN 0.72  /* in face sizes */
@@ -119,7 +119,8 @@ static lc_point landing(const lc_view *now, const lc_probes *flow, int i)
 }
 
 /* Replace `shift` by what the gate lets out. `variances` has one for each point, in the picture. */
-static void pass_gate(lc_gate *gate, const float *variances, int points, double elapsed, float *shift)
+static void pass_gate(lc_gate *gate, const float *variances, int points, double elapsed,
+                      float *shift)
 {
     const float fading = (float)(MEMORY / (MEMORY + elapsed));
     float energy = 0;
@@ -252,7 +253,8 @@ static void weigh_head(const lc_probes *flow, lc_cells *cells)
             for (int eye = 0; eye < 2; eye++) {
                 const float x = (((float)column + 0.5f) * LC_CELL_WIDTH - 0.5f - flow->x[eye]);
                 const float y = (((float)row + 0.5f) * LC_CELL_HEIGHT - 0.5f - flow->y[eye]);
-                const float far = x * x / (EYE_REACH_X * EYE_REACH_X) + y * y / (EYE_REACH_Y * EYE_REACH_Y);
+                const float far =
+                    x * x / (EYE_REACH_X * EYE_REACH_X) + y * y / (EYE_REACH_Y * EYE_REACH_Y);
                 weight *= between(far - 0.5f, 0.02f, 1);
             }
             cells->weight[row][column] = weight, cells->side[row][column] = 0;

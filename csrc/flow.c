@@ -15,7 +15,9 @@
 #define SHIFT_RIDGE 1e-4f
 #define FAINTEST 1e-2f /* an energy that keeps a flat window solvable */
 
-#define EACH(i) LC_KEEP_LOOP for (int i = 0; i < RUN; i++)
+#define EACH(i)                                                                                    \
+    LC_KEEP_LOOP                                                                                   \
+    for (int i = 0; i < RUN; i++)
 
 LC_INLINE float between(float value, float low, float high)
 {
@@ -50,7 +52,8 @@ static void warp_back(const float *before, const float *now, int width, int heig
             const int row = (int)(between(y0 + back[3] * middle, 0, last_y) + 0.5f);
             const float *at = start + row * width + column;
             const float *above = at - width, *below = at + width, *fallback = now + y * width + x;
-            EACH(i) {
+            EACH(i)
+            {
                 const float u = x0 + back[0] * (float)i, v = y0 + back[3] * (float)i;
                 const float du = u - (float)(column + i), dv = v - (float)row;
                 const float left = between(-du, 0, 1), right = between(du, 0, 1);
@@ -100,7 +103,8 @@ static void fit_light(const derivatives *d, int width, int height, float *offset
     float n[RUN] = {0}, g[RUN] = {0}, t[RUN] = {0}, gg[RUN] = {0}, gt[RUN] = {0};
     for (int y = 1; y < height - 1; y += 2)
         for (int at = y * width; at < (y + 1) * width; at += RUN)
-            EACH(i) {
+            EACH(i)
+            {
                 const float x = d->x[at + i], down = d->y[at + i], gray = d->gray[at + i];
                 const float flat = 1 / (FLAT_GRADIENT * FLAT_GRADIENT + x * x + down * down);
                 const float weight = flat * flat, change = weight * d->t[at + i];
@@ -131,7 +135,8 @@ void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int
     for (int row = 0; row < cells->rows; row++) {
         const int is_rim = row == 0 || row == cells->rows - 1;
         for (int x = 0; !is_rim && x < width; x += RUN)
-            EACH(i) {
+            EACH(i)
+            {
                 const int a = row * LC_CELL_HEIGHT * width + x + i, b = a + width;
                 const float xa = d.x[a], ya = d.y[a], ta = d.t[a] - offset - gain * d.gray[a];
                 const float xb = d.x[b], yb = d.y[b], tb = d.t[b] - offset - gain * d.gray[b];
@@ -145,7 +150,8 @@ void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int
         if (is_rim)
             memset(products, 0, sizeof products);
         for (int k = 0; k < LC_PRODUCTS; k++)
-            EACH(i) {
+            EACH(i)
+            {
                 const float *four = products[k] + LC_CELL_WIDTH * i;
                 cells->sums[k][row][i] = (four[0] + four[1]) + (four[2] + four[3]);
             }
@@ -156,7 +162,8 @@ void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int
 enum { ONE, BY_X, BY_Y, BY_XX, BY_XY, BY_YY, MOMENTS };
 
 static void sum_moments(const lc_cells *cells, const lc_probes *flow,
-                        float moments[restrict LC_PRODUCTS][MOMENTS][RUN], float weights[restrict RUN])
+                        float moments[restrict LC_PRODUCTS][MOMENTS][RUN],
+                        float weights[restrict RUN])
 {
     const float per_x = 1 / flow->reach_x, per_y = 1 / flow->reach_y;
     memset(moments, 0, LC_PRODUCTS * sizeof moments[0]);
@@ -165,12 +172,15 @@ static void sum_moments(const lc_cells *cells, const lc_probes *flow,
         float dy[RUN], dx[LC_CELL_COLUMNS][RUN], near[LC_CELL_COLUMNS][RUN];
         EACH(i) dy[i] = (((float)row + 0.5f) * LC_CELL_HEIGHT - 0.5f - flow->y[i]) * per_y;
         for (int column = 0; column < cells->columns; column++)
-            EACH(i) {
-                const float x = (((float)column + 0.5f) * LC_CELL_WIDTH - 0.5f - flow->x[i]) * per_x;
+            EACH(i)
+            {
+                const float x =
+                    (((float)column + 0.5f) * LC_CELL_WIDTH - 0.5f - flow->x[i]) * per_x;
                 const float far = 1 + x * x + dy[i] * dy[i];
                 const float facing = between(1 + flow->side[i] * cells->side[row][column], 0, 1);
                 dx[column][i] = x;
-                weights[i] += near[column][i] = facing * cells->weight[row][column] / (far * far * far);
+                weights[i] += near[column][i] =
+                    facing * cells->weight[row][column] / (far * far * far);
             }
         /* One vector of points at a time, so that the sums stay in registers. */
         for (int lane = 0; lane < RUN; lane += LC_LANES) {
@@ -224,7 +234,8 @@ void LC_KERNEL(flow_points)(const lc_cells *cells, lc_probes *restrict flow)
         for (int k = j; k < UNKNOWNS; k++)
             EACH(i) a[j][k][i] = moments[LC_XX + AXIS[j] + AXIS[k]][PAIRED[TERM[j]][TERM[k]]][i];
         const float ridge = TERM[j] == ONE ? SHIFT_RIDGE : SLOPE_RIDGE;
-        EACH(i) {
+        EACH(i)
+        {
             a[j][j][i] += ridge * (moments[LC_XX][ONE][i] + moments[LC_YY][ONE][i]) + FAINTEST;
             a[j][UNKNOWNS][i] = -moments[LC_XT + AXIS[j]][TERM[j]][i];
         }
@@ -239,13 +250,13 @@ void LC_KERNEL(flow_points)(const lc_cells *cells, lc_probes *restrict flow)
             for (int k = row; k <= UNKNOWNS; k++)
                 EACH(i) a[row][k][i] -= factor[i] * a[j][k][i];
         }
-    EACH(i) {
+    EACH(i)
+    {
         const float lean = a[4][5][i] / a[4][4][i];
         const float unexplained = between(a[6][6][i], 0, INFINITY) /
                                   (weights[i] * LC_CELL_WIDTH * LC_CELL_HEIGHT + FAINTEST);
         flow->dy[i] = a[5][6][i] / a[5][5][i];
         flow->dx[i] = a[4][6][i] / a[4][4][i] - lean * flow->dy[i];
-        flow->variance[i] =
-            unexplained * (1 / a[4][4][i] + (1 + lean * lean) / a[5][5][i]);
+        flow->variance[i] = unexplained * (1 / a[4][4][i] + (1 + lean * lean) / a[5][5][i]);
     }
 }

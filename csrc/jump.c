@@ -10,7 +10,8 @@
 #define UPPER 0.42f
 
 /* Fill `change` with |b - a| in the box's rows, and return its mean in the box. */
-static float differ(const lc_glance *a, const lc_glance *b, const int box[4], float *restrict change)
+static float differ(const lc_glance *a, const lc_glance *b, const int box[4],
+                    float *restrict change)
 {
     float columns[SIDE] = {0}, sum = 0;
     for (int row = box[1] * SIDE; row < box[3] * SIDE; row += SIDE)

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #define LOOKS 4
-#define TOLERANCE 0.14  /* a window this far off is as good as a centered one */
-#define HELD 0.06       /* a window stays until it is this far off, so that its pixels compare */
-#define LEAD 0.7        /* the share of its last movement that a mouth is taken to repeat... */
-#define LONGEST_LEAD 0.1 /* ...for at most these seconds */
-#define SWITCHES 0.25   /* of regime, a second */
+#define TOLERANCE 0.14     /* a window this far off is as good as a centered one */
+#define HELD 0.06          /* a window stays until it is this far off, so that its pixels compare */
+#define LEAD 0.7           /* the share of its last movement that a mouth is taken to repeat... */
+#define LONGEST_LEAD 0.1   /* ...for at most these seconds */
+#define SWITCHES 0.25      /* of regime, a second */
 #define FIRST_VARIANCE 0.1 /* of the noise: a network's next errors are much like its first */
-#define TRAVEL_SLIP 0.15   /* flow errs this much on a shift of the whole, beside a change of shape */
+#define TRAVEL_SLIP 0.15 /* flow errs this much on a shift of the whole, beside a change of shape  \
+                          */
 #define DEGREES (180 / 3.14159265358979323846)
 #define TOP (2 * (LC_POINTS / 4))
 
@@ -18,13 +19,15 @@ static const int STARTS[LC_GROUPS + 1] = {0, 2 * LC_POINTS, BOX, POSE, LC_STATE}
 
 size_t lc_pursuit_size(ptrdiff_t count)
 {
-    const size_t each = LC_GROUPS * sizeof(double) + (LC_STATE + LC_GROUPS * LC_MEANS) * sizeof(float);
+    const size_t each =
+        LC_GROUPS * sizeof(double) + (LC_STATE + LC_GROUPS * LC_MEANS) * sizeof(float);
     return sizeof(lc_pursuit) + (size_t)count * each;
 }
 
 static float *particles_of(lc_pursuit *p, int group)
 {
-    return (float *)(p->tail + LC_GROUPS * p->count) + p->count * (STARTS[group] + group * LC_MEANS);
+    return (float *)(p->tail + LC_GROUPS * p->count) +
+           p->count * (STARTS[group] + group * LC_MEANS);
 }
 
 void lc_restart(lc_pursuit *p, lc_window mouth)
@@ -86,7 +89,10 @@ static int advance(const lc_kernels *hot, lc_pursuit *p, int group, const float 
     if (observed) {
         const double noise = model->noise * unit * doubt;
         const double creep = model->creep * unit * progress->elapsed;
-        lc_walk walk = {length, model->freedom, noise * noise, {creep * creep + progress->slipped},
+        lc_walk walk = {length,
+                        model->freedom,
+                        noise * noise,
+                        {creep * creep + progress->slipped},
                         fmin(SWITCHES * progress->elapsed, 1)};
         for (int r = 1; r < LC_REGIMES; r++)
             walk.steps[r] = walk.steps[0] + model->steps[r - 1] * model->steps[r - 1] * unit * unit;
@@ -158,7 +164,8 @@ static double carry_face(const lc_kernels *hot, const lc_picture *picture, lc_pu
     /* The eyes, the nose, and two points that carry the face's window. */
     const double apart = 0.25;
     const lc_point left = lc_from_window(old, -apart, 0), right = lc_from_window(old, apart, 0);
-    float points[2 * LC_HEAD_POINTS] = {[6] = (float)left.x, (float)left.y, (float)right.x, (float)right.y};
+    float points[2 * LC_HEAD_POINTS] = {
+        [6] = (float)left.x, (float)left.y, (float)right.x, (float)right.y};
     float moved[2 * LC_HEAD_POINTS];
     memcpy(points, p->estimate + EYES, 6 * sizeof(float));
     lc_carry_head(hot, &p->head_views[p->newest], &p->head_views[!p->newest], guess, points,
@@ -176,8 +183,9 @@ static double carry_face(const lc_kernels *hot, const lc_picture *picture, lc_pu
     }
     memcpy(shift + EYES - BOX, moved, 6 * sizeof(float));
     shift[POSE - BOX] = shift[POSE - BOX + 1] = 0;
-    shift[ROLL - BOX] = (float)(DEGREES * atan2(old.axis.x * face->axis.y - old.axis.y * face->axis.x,
-                                                old.axis.x * face->axis.x + old.axis.y * face->axis.y));
+    shift[ROLL - BOX] =
+        (float)(DEGREES * atan2(old.axis.x * face->axis.y - old.axis.y * face->axis.x,
+                                old.axis.x * face->axis.x + old.axis.y * face->axis.y));
     return lc_mismatch(old, *face) * lc_length(old.axis);
 }
 
@@ -223,7 +231,8 @@ int lc_take(const lc_kernels *hot, const lc_picture *picture, double doubt,
         return 0;
     const lc_point moved = {mouth.center.x - p->mouth.center.x, mouth.center.y - p->mouth.center.y};
     const int is_steady = p->has_lips && lc_length(moved) < size && p->elapsed > 0;
-    p->velocity = is_steady ? (lc_point){moved.x / p->elapsed, moved.y / p->elapsed} : (lc_point){0, 0};
+    p->velocity =
+        is_steady ? (lc_point){moved.x / p->elapsed, moved.y / p->elapsed} : (lc_point){0, 0};
     memcpy(p->taken, p->reading.outputs, sizeof p->taken);
     p->mouth = mouth, p->has_lips = 1, p->newest = !p->newest;
     return 1;

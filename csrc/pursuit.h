@@ -48,7 +48,7 @@ typedef struct {
     lc_point velocity;          /* of that window, a second */
     lc_window window;           /* where the lip network looks */
     lc_window face, head;       /* on the face, and where its view is cut */
-    int newest; /* of each pair of views */
+    int newest;                 /* of each pair of views */
     lc_view lip_views[2], head_views[2];
     lc_gate lip_gate, head_gate;
 

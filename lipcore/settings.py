@@ -32,8 +32,8 @@ class NetworkSettings(Settings):
         Video only: the filter's particles, up to 100,000. More make a track depend less on the
         seed, and cost time.
     steadiness : float, default 1.0
-        Video only: scales the noise that the filter expects, from 0.001 to 100. Higher is steadier
-        at rest and later to follow small movements.
+        Video only: scales the noise that the filter expects of the networks, from 0.001 to 100.
+        Higher leans more on optical flow. The lowest gives each frame's own reading.
 
     Examples
     --------
