@@ -164,7 +164,8 @@ LC_INLINE int beside_front(const float *p, ptrdiff_t s)
                             lower(lower(p[1], p[s - 1]), lower(p[s], p[s + 1])));
     const float high = higher(higher(higher(p[-s - 1], p[-s]), higher(p[-s + 1], p[-1])),
                               higher(higher(p[1], p[s - 1]), higher(p[s], p[s + 1])));
-    return (lower(low, *p) < 0) & (higher(high, *p) >= 0);
+    const int inside = lower(low, *p) < 0, outside = higher(high, *p) >= 0;
+    return inside & outside;
 }
 
 /* The slope along one axis: central, but held near the slope toward the front. A ridge would hide
