@@ -29,7 +29,7 @@ def film(
     20%, stretches 20% in height at 3 to 5 Hz, and the light drifts 35%. With 0 it is still.
     Noise of sigma 4 and JPEG at quality 80 are always added."""
     rng = np.random.default_rng(seed)
-    photo, (mouth, lips, origin) = pictures.to_rgb(photos.picture_of(case.path)), case.truth
+    photo, (mouth, lips, origin, _) = pictures.to_rgb(photos.picture_of(case.path)), case.truth
     zoom = MOUTH_WIDTH / mouth.shape[1]
     shrink = min(1.0, 1.3 * zoom)
     photo = cv2.resize(photo, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)

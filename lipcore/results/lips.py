@@ -88,6 +88,10 @@ class Lips:
         shape, confidence, face, track_id
             As the attributes.
 
+        Returns
+        -------
+        Lips
+
         Examples
         --------
         >>> points = np.r_[lips.outer, lips.inner].view(np.complex64)[:, 0]
@@ -110,7 +114,24 @@ class Lips:
         return self.measures_in("px")
 
     def measures_in(self, unit: Unit, *, mm_per_pixel: float | None = None) -> dict[str, float]:
-        """The measures in ``"px"``, in ``"eyes"`` (eye distances) or in ``"mm"``."""
+        """The measures in another unit.
+
+        Parameters
+        ----------
+        unit : {"px", "eyes", "mm"}
+            ``"eyes"`` are eye distances, with the head's turn taken out. They need a ``face``.
+        mm_per_pixel : float, optional
+            The scale, for ``"mm"`` only.
+
+        Returns
+        -------
+        dict of str to float
+
+        Examples
+        --------
+        >>> lips.measures_in("mm", mm_per_pixel=0.5)["spread"] == lips.measures["spread"] / 2
+        True
+        """
         values = measures.converted(
             measures.measure(self.outer, self.inner, self.face), unit, self.face, mm_per_pixel
         )
