@@ -475,6 +475,11 @@ class Track:
             ``.eaf`` or ``.pkl``. The first two load again.
         unit, mm_per_pixel
             As in ``measures_in``. Points are always in pixels.
+
+        Examples
+        --------
+        >>> track.save("lips.csv", unit="eyes")
+        >>> track.save("lips.TextGrid")
         """
         self.storage.save(self, path, unit, mm_per_pixel)
 
@@ -521,6 +526,12 @@ class Track:
         Returns
         -------
         Track
+
+        Examples
+        --------
+        >>> track.save("lips.csv")
+        >>> len(lipcore.Track.load("lips.csv"))
+        15
         """
         return cls.storage.load(path)
 
