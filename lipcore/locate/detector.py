@@ -1,40 +1,56 @@
-"""The convolutional detector: proposals on a pyramid, checked and refined by the face network."""
+"""The detector: faces and mouths are proposed on a pyramid, and then looked at closely."""
 
 import cmath
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from lipcore.kernels import Picture
-from lipcore.locate.pyramid import Box, Part
+from lipcore.locate.pyramid import Part
+from lipcore.models import face_layout as layout
 from lipcore.models import finder
-from lipcore.models import first_layout as layout
 from lipcore.results.face import Face
-from lipcore.windows import Window, face_window
+from lipcore.windows import Window
 
-LEVELS = (64, 208, 676)
-"""The pyramid: each level's side, as the square root of its area. Its cost is bounded by these."""
+# Logits. The proposals' are low, as the closer look is the real test.
+_PROPOSED = -1.3, -1.0  # for a face and for a mouth
+_HOPELESS = -3.0
+_ROLLED = -1.5
+_WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had the wrong roll
 
-CLOSE_UP_LEVELS = (64, 40)
-FACE, MOUTH = 0, 1
-
-_FINEST_SCALE = 0.6  # faces under 24 pixels have no lips to speak of
-_PROPOSED = -2.0  # a logit; the face network is the real test
+_UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
 _MOST_PROPOSALS = 400
-_NOSE_DROP, _NOSE_DEPTH = 0.55, 0.45  # the tip's place, in distances from the eyes to the mouth
+_MOST_LOOKS = 4
+_LOG_SIZE_LIMIT = 2
+# A usual face, in widths of its mouth: its size, and how far its center is above the mouth.
+_FACE_SIZE, _MOUTH_DROP = 2.9, 0.75
+# A face's lips, in its sizes: how far from where they are expected, and their least and most size.
+_LIPS_REACH, _SMALLEST_LIPS, _LARGEST_LIPS = 0.22, 0.08, 0.8
+
+
+class Candidate(NamedTuple):
+    """A place that may hold a face or a mouth."""
+
+    logit: float
+    window: Window
 
 
 class SeenFace(NamedTuple):
     """One pass of the face network."""
 
     logit: float
+    bare: float
+    """The logit that no mask covers the mouth."""
+    turn: complex | None
+    """If there seems to be a face at quite another roll: what turns the window upright."""
     window: Window
     width: float
     height: float
+    pose: tuple[float, float, float]
+    """As in ``Face``."""
     points: list[complex]
-    """The eyes, the nose tip and the mouth corners."""
+    """The eyes, the nose tip, and the ends of the mouth's axis."""
 
     def values(self) -> list[float]:
         """The box, the eyes and the nose tip, as ``Face.from_values`` takes them."""
@@ -44,19 +60,6 @@ class SeenFace(NamedTuple):
         points = (center - half, center + half, left, right, nose)
         return [value for point in points for value in (point.real, point.imag)]
 
-    @property
-    def pose(self) -> tuple[float, float, float]:
-        """Yaw, pitch and roll in degrees, from how far the nose stands off the other points."""
-        left_eye, right_eye, nose, left, right = self.points
-        eyes = (left_eye + right_eye) / 2
-        down = (left + right) / 2 - eyes or 1j
-        offset = (nose - eyes) / (down / 1j) - _NOSE_DROP * 1j
-        yaw, pitch = (
-            math.degrees(math.asin(min(max(share / _NOSE_DEPTH, -1), 1)))
-            for share in (offset.real, -offset.imag)
-        )
-        return yaw, pitch, math.degrees(cmath.phase(self.window.axis))
-
     def result(self) -> Face:
         """The face as users get it."""
         return Face.from_values(self.values(), self.pose)
@@ -64,86 +67,116 @@ class SeenFace(NamedTuple):
     def mouth(self) -> Window:
         """Where to start looking for the lips."""
         left, right = self.points[3:]
-        size = max(abs(right - left), 0.22 * abs(self.window.axis))
-        across = right - left + 0.1 * self.window.axis
-        return Window((left + right) / 2 + 0.05j * across, across * size / abs(across))
+        return Window((left + right) / 2, right - left or _SMALLEST_LIPS * self.window.axis)
 
     def has_mouth_at(self, mouth: Window) -> bool:
         """Whether lips there would be this face's."""
-        size, center = abs(self.window.axis), (self.points[3] + self.points[4]) / 2
-        return abs(mouth.center - center) < 0.22 * size and 0.08 < abs(mouth.axis) / size < 0.8
+        center, axis = (self.points[3] + self.points[4]) / 2, mouth.axis / self.window.axis
+        is_near = abs(mouth.center - center) < _LIPS_REACH * abs(self.window.axis)
+        return is_near and _SMALLEST_LIPS < abs(axis) < _LARGEST_LIPS and axis.real > 0
 
 
-def levels(picture: Picture) -> list[float]:
-    """The levels worth searching in a picture, coarsest first."""
-    finest = max(_FINEST_SCALE * math.sqrt(picture.width * picture.height), LEVELS[0])
-    return [
-        min(side, finest)
-        for side, before in zip(LEVELS, (0, *LEVELS), strict=False)
-        if finest > 1.2 * before
-    ]
-
-
-def proposals(
-    picture: Picture, level: float, kind: int, box: Box | None = None
-) -> Iterator[Window]:
-    """Likely faces or mouths at one level, the likeliest first, none on top of another."""
-    part = Part(level, box)
+def proposals(picture: Picture, part: Part) -> tuple[list[Candidate], list[Candidate]]:
+    """Likely faces and likely mouths, the likeliest first, none on top of another of its kind."""
     step, (middle, *sides) = part.step(picture), part.extent(picture)
     columns, rows = (math.ceil(side / layout.CELL) * layout.CELL for side in sides)
     warp = Window(middle, step * columns).warp(columns, rows, 1)
     output = finder.load().proposals.run(picture, warp, columns, rows)
-    cells = output.reshape(-1, 2, layout.PROPOSAL)[:, kind]
-    likely = np.flatnonzero(cells[:, 0] > _PROPOSED)
     origin = complex(warp[2], warp[5]) + step * (layout.CELL - 1) / 2 * (1 + 1j)
-    kept: list[Window] = []
-    for values, cell in sorted(
-        zip(cells[likely].tolist(), likely.tolist(), strict=True), reverse=True
-    ):
+
+    values = output.reshape(-1, 2, layout.WINDOW_OUTPUTS)
+    cells, kinds = np.nonzero(values[..., layout.LOGIT] > _PROPOSED)
+    likely = zip(values[cells, kinds].tolist(), cells.tolist(), kinds.tolist(), strict=True)
+    found: tuple[list[Candidate], list[Candidate]] = [], []
+    for outputs, cell, kind in sorted(likely, reverse=True):
         row, column = divmod(cell, output.shape[1])
-        center = origin + complex(column + values[1], row + values[2]) * layout.CELL * step
-        window = Window(center, layout.TYPICAL_SIZE * step * _exp(values[3], values[4]))
-        if part.holds(center, step * layout.CELL / 2) and not any(map(window.overlaps, kept)):
-            kept.append(window)
-            yield window
-            if len(kept) == _MOST_PROPOSALS:
-                return
+        way, axis = _window(outputs)
+        center = origin + (complex(column, row) + way) * layout.CELL * step
+        window, kept = Window(center, layout.TYPICAL_SIZE * step * axis), found[kind]
+        if (
+            len(kept) < _MOST_PROPOSALS
+            and part.holds(center, slack=step * layout.CELL / 2)
+            and not any(window.overlaps(other.window) for other in kept)
+        ):
+            kept.append(Candidate(outputs[layout.LOGIT], window))
+    return found
 
 
 def look(picture: Picture, window: Window) -> SeenFace:
     """Run the face network once."""
-    side = layout.FACE_SIDE
-    output = finder.load().face.run(picture, window.warp(side, side, layout.FACE_SPAN), side, side)
-    logit, log_width, log_height, *places = output[0, 0].tolist()
+    side, (middle, axis) = layout.FACE_SIDE, window
+    warp = window.warp(side, side, layout.FACE_SPAN)
+    outputs = finder.load().face.run(picture, warp, side, side)[0, 0].tolist()
+    places = outputs[layout.PLACES]
     center, *points = (
-        window.center + window.axis * complex(x, y)
-        for x, y in zip(places[::2], places[1::2], strict=True)
+        middle + axis * complex(x, y) for x, y in zip(places[::2], places[1::2], strict=True)
     )
-    width, height = abs(window.axis * _exp(log_width)), abs(window.axis * _exp(log_height))
+    width, height = (abs(axis) * _size(log_size) for log_size in outputs[layout.LOG_BOX])
+    yaw, pitch, turn = outputs[layout.POSE]
+    roll = math.remainder(cmath.phase(axis) + turn, math.tau)
+    rough_roll = cmath.phase(complex(*outputs[layout.FACE_DIRECTION]))
+    is_rolled = outputs[layout.ANY_ROLL] > _ROLLED and abs(rough_roll) > _UPRIGHT
     return SeenFace(
-        logit, face_window(center, math.sqrt(width * height), points), width, height, points
+        outputs[layout.LOGIT],
+        outputs[layout.BARE],
+        cmath.rect(1, rough_roll) if is_rolled else None,
+        Window(center, cmath.rect(math.sqrt(width * height), roll)),
+        width,
+        height,
+        (math.degrees(yaw), math.degrees(pitch), math.degrees(roll)),
+        points,
     )
 
 
 def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFace | None:
-    """The face at or near a window, if there is one."""
-    for _ in range(4):
+    """The face at or near a window, at any roll, if there is one."""
+    for _ in range(_MOST_LOOKS):
         face = look(picture, window)
-        if face.logit < -3 or window.mismatch(face.window) < tolerance:
+        if face.turn:
+            window = Window(window.center, window.axis * face.turn)
+        elif face.logit < _HOPELESS or window.mismatch(face.window) < tolerance:
             break
-        window = face.window
-    return face if face.logit > 0 else None
+        else:
+            window = face.window
+    return face if face.logit > 0 and not face.turn else None
+
+
+def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:
+    """The face of a proposal, whose roll may be wrong."""
+    center, axis = proposal.window
+    turns = (1, -1, 1j, -1j) if proposal.logit > _WORTH_TURNING else (1,)
+    return next(filter(None, (confirm(picture, Window(center, axis * t)) for t in turns)), None)
+
+
+def check_mouth(picture: Picture, window: Window) -> Candidate:
+    """The mouth network's opinion of a place, and its upright window on the mouth there."""
+    side = layout.MOUTH_SIDE
+    for _ in range(2):
+        warp = window.warp(side, side, layout.MOUTH_SPAN)
+        outputs = finder.load().mouth.run(picture, warp, side, side)[0, 0].tolist()
+        way, axis = _window(outputs)
+        window = Window(window.center + window.axis * way, window.axis * axis)
+        if outputs[layout.LOGIT] < _HOPELESS:
+            break
+    return Candidate(outputs[layout.LOGIT], window)
 
 
 def face_around(mouth: Window) -> Window:
     """Where the face would be."""
-    return Window(mouth.center - 0.75j * mouth.axis, 2.9 * mouth.axis)
+    return Window(mouth.center - _MOUTH_DROP * 1j * mouth.axis, _FACE_SIZE * mouth.axis)
 
 
 def mouth_within(face: Window) -> Window:
     """The reverse of ``face_around``."""
-    return Window(face.center + 0.75j * face.axis / 2.9, face.axis / 2.9)
+    axis = face.axis / _FACE_SIZE
+    return Window(face.center + _MOUTH_DROP * 1j * axis, axis)
 
 
-def _exp(log_size: float, angle: float = 0) -> complex:
-    return cmath.exp(complex(min(max(log_size, -2), 2), angle))
+def _window(outputs: list[float]) -> tuple[complex, complex]:
+    """The way to the center and the axis, from a network's ``WINDOW_OUTPUTS``."""
+    angle = cmath.phase(complex(*outputs[layout.DIRECTION]))
+    return complex(*outputs[layout.WAY]), cmath.rect(_size(outputs[layout.LOG_SIZE]), angle)
+
+
+def _size(log_size: float) -> float:
+    return math.exp(min(max(log_size, -_LOG_SIZE_LIMIT), _LOG_SIZE_LIMIT))

@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
     def step(self, picture: Picture) -> float:
         """The picture's pixels in one of the level's."""
-        return math.sqrt(picture.width * picture.height) / self.level
+        return side_of(picture) / self.level
 
     def extent(self, picture: Picture) -> tuple[complex, float, float]:
         """The middle of what the network must see, and its width and height in the level."""
@@ -53,9 +53,14 @@ class Part(NamedTuple):
         return x0 - slack < point.real < x1 + slack and y0 - slack < point.imag < y1 + slack
 
 
+def side_of(picture: Picture) -> float:
+    """The square root of a picture's area."""
+    return math.sqrt(picture.width * picture.height)
+
+
 def levels(picture: Picture) -> list[float]:
     """The levels worth searching in a picture, coarsest first. There are one to three."""
-    finest = min(_FINEST_SCALE * math.sqrt(picture.width * picture.height), _FINEST_LEVEL)
+    finest = min(_FINEST_SCALE * side_of(picture), _FINEST_LEVEL)
     if finest <= _COARSEST_LEVEL:
         return [_COARSEST_LEVEL]
     ratio = finest / _COARSEST_LEVEL
