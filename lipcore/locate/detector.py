@@ -20,6 +20,8 @@ _ROLLED = -1.5
 _WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had the wrong roll
 
 _UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
+_FACE_REACH = 0.4  # in its sizes; a face further from where it was sought is a neighbor's
+_SAME_SIZE = 1.5  # a ratio; proposals in one place that differ by more both get a look
 _MOST_PROPOSALS = 400
 _MOST_LOOKS = 4
 _LOG_SIZE_LIMIT = 2
@@ -96,7 +98,7 @@ def proposals(picture: Picture, part: Part) -> tuple[list[Candidate], list[Candi
         if (
             len(kept) < _MOST_PROPOSALS
             and part.holds(center, slack=step * layout.CELL / 2)
-            and not any(window.overlaps(other.window) for other in kept)
+            and not any(_is_same(window, other.window) for other in kept)
         ):
             kept.append(Candidate(outputs[layout.LOGIT], window))
     return found
@@ -130,15 +132,17 @@ def look(picture: Picture, window: Window) -> SeenFace:
 
 def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFace | None:
     """The face at or near a window, at any roll, if there is one."""
+    start = window.center
     for _ in range(_MOST_LOOKS):
         face = look(picture, window)
-        if face.turn:
+        if face.turn and face.logit < _ROLLED:
             window = Window(window.center, window.axis * face.turn)
         elif face.logit < _HOPELESS or window.mismatch(face.window) < tolerance:
             break
         else:
             window = face.window
-    return face if face.logit > 0 and not face.turn else None
+    stayed = abs(face.window.center - start) < _FACE_REACH * abs(face.window.axis)
+    return face if face.logit > 0 and stayed and not face.turn else None
 
 
 def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:
@@ -170,6 +174,10 @@ def mouth_within(face: Window) -> Window:
     """The reverse of ``face_around``."""
     axis = face.axis / _FACE_SIZE
     return Window(face.center + _MOUTH_DROP * 1j * axis, axis)
+
+
+def _is_same(one: Window, other: Window) -> bool:
+    return one.overlaps(other) and 1 / _SAME_SIZE < abs(one.axis / other.axis) < _SAME_SIZE
 
 
 def _window(outputs: list[float]) -> tuple[complex, complex]:

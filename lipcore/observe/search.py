@@ -196,6 +196,8 @@ def _sightings(
                     examined.append(face.window)
         for face in sorted(faces, key=lambda face: -abs(face.window.axis)):
             doubt = _DOUBT_WEIGHT * max(_SURE_FACE - face.logit, 0)
+            if any(map(face.window.overlaps, taken)):
+                continue
             if sighting := on_face(networks, picture, face, threshold + doubt):
                 has_eyes = _shows_eyes(face, picture) or (
                     face.logit > _SURE_FACE
