@@ -20,7 +20,6 @@ _ROLLED = -1.5
 _WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had the wrong roll
 
 _UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
-_FACE_REACH = 0.4  # in its sizes; a face further from where it was sought is a neighbor's
 _SAME_SIZE = 1.5  # a ratio; proposals in one place that differ by more both get a look
 _MOST_PROPOSALS = 400
 _MOST_LOOKS = 4
@@ -132,7 +131,6 @@ def look(picture: Picture, window: Window) -> SeenFace:
 
 def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFace | None:
     """The face at or near a window, at any roll, if there is one."""
-    start = window.center
     for _ in range(_MOST_LOOKS):
         face = look(picture, window)
         if face.turn and face.logit < _ROLLED:
@@ -141,8 +139,7 @@ def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFac
             break
         else:
             window = face.window
-    stayed = abs(face.window.center - start) < _FACE_REACH * abs(face.window.axis)
-    return face if face.logit > 0 and stayed and not face.turn else None
+    return face if face.logit > 0 and not face.turn else None
 
 
 def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:

@@ -27,6 +27,7 @@ _MORE_ALIKE = 0.1
 _FRESH_LOOKS = 0.3  # the weight of each review in someone's looks
 _KEEPS_GOING, _VELOCITY_MEMORY = 1.0, 0.2  # seconds
 _LEFT_HOME = 1  # face sizes after which it is checked that a follower still has its person
+_OTHER_PLACE = 0.2  # in face sizes: nearer than that, one look covers both places
 _ELSEWHERE = 1.5  # in face sizes
 _STRIDE, _RUNNING = 2, 6  # how far someone out of sight can get: face sizes, and more a second
 
@@ -180,6 +181,8 @@ class Roster:
         self._people = [p for p in self._people if p.follower or time - p.last_seen < MEMORY]
         absent = [person for person in self._people if person.follower is None]
         expected = [person.expected(time) for person in absent]
+        # A face that is being covered seems to move, so they may also have stayed.
+        expected += [p.place for p in absent if p.place.mismatch(p.expected(time)) > _OTHER_PLACE]
         hints, self._hints = self._hints + expected, []
         known, is_missed = self._known(), bool(absent) or not self._people
         parts = self._lookout.due(picture, glance, time, known, urgent=is_missed)

@@ -37,6 +37,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "mouth-check": finder_steps.train_mouth_check,
     "face-check": finder_steps.train_face_check,
     "finder": finder_steps.ship,
+    "steady-eyes": finder_steps.steady_eyes,
     "rendered": banks.cut_rendered,
     "draft": networks.draft_lips,
     "teacher": networks.draft_parts,

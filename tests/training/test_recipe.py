@@ -20,7 +20,7 @@ from lipcore.training.data import sources
 from lipcore.training.synthetic.heads import ict
 
 KINDS = ("finder", "network", "color", "dbn", "speech")
-UNSTAMPED = ("network", "color", "dbn", "finder")
+UNSTAMPED = ("network", "color", "dbn")
 LEFT_OUT = sorted(set(sources.NAMES) - {*toy_data.USED, *sources.TEACHERS})
 
 
@@ -63,7 +63,6 @@ def test_each_model_is_stamped(recipe, made, kind):
     assert stamp["sources"] == sources.pins([*toy_data.USED, *sources.TEACHERS])
 
 
-@pytest.mark.xfail("mouth" not in finder.Finder._fields, reason="it has no mouth network yet")
 def test_the_finder_loads(made):
     assert models.load("finder", made / "finder.npz", finder.build)
 

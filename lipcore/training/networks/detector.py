@@ -16,8 +16,9 @@ from lipcore.training.data.banks import Bank
 from lipcore.training.networks import convnet
 from lipcore.training.networks.convnet import Conv, ConvNet
 from lipcore.training.synthetic.degrade import Pixels
+from lipcore.training.synthetic.disguises import Disguiser
 from lipcore.training.synthetic.scene_views import Change, Edges, SceneViews, Subject
-from lipcore.windows import Window, as_points
+from lipcore.windows import Window, as_complex, as_points
 
 PROPOSAL_LAYERS = (
     Conv(32, 4, stride=4),
@@ -50,10 +51,14 @@ FACE_LAYERS = (
 )
 
 Values = NDArray[np.float32]
+Twins = tuple[NDArray[np.int64], Pixels]
+"""Rows of a batch, and their views with a change that must not show in the rigid outputs."""
 
 _FRESH = 48  # examples drawn for a batch. The rest are earlier ones, mirrored: drawing is dear
 _RENDERED_SHARE = 0.2
 _FAR_FROM_UPRIGHT = 1.1  # radians
+_RIGID = [5, 6, 7, *range(10, 16)]  # the face network's pose, eyes and nose
+_DRAG_WEIGHT = 1.5
 _VIEW = 64
 _STEPS = np.arange(0, _VIEW, layout.CELL) + (layout.CELL - 1) / 2
 _CELLS = _STEPS + 1j * _STEPS[:, None]
@@ -167,11 +172,19 @@ def train_mouths(
 
 
 def train_faces(
-    bank: Bank, heads: Bank | None, proposals: ConvNet, steps: int, rng: np.random.Generator
-) -> ConvNet:
+    network: ConvNet,
+    bank: Bank,
+    heads: Bank | None,
+    proposals: ConvNet,
+    steps: int,
+    rate: float,
+    rng: np.random.Generator,
+    twins: int = 0,
+) -> None:
     """Fit the network that tells a face from the proposals' mistakes and gives its points and pose.
 
-    ``heads`` is a bank of rendered heads, whose labels are exact.
+    ``heads`` is a bank of rendered heads, whose labels are exact. So many ``twins`` in each batch
+    repeat a face with its mouth pulled about, and must get the same eyes, nose and pose.
     """
     views = SceneViews(bank, layout.FACE_SIDE, rng)
     shares = {"fairface": 0.42, "photos": 0.38, "turned": 0.2}
@@ -183,7 +196,17 @@ def train_faces(
         target = batch.target[:, _FACE_MIRROR_ORDER] * _FACE_MIRROR
         return Example(batch.pixels[:, :, ::-1], target, batch.weights)
 
-    network = ConvNet(FACE_LAYERS)
+    disguiser = Disguiser(layout.FACE_SIDE, rng)
+
+    def smirking(batch: Example) -> Twins:
+        rows = np.flatnonzero(batch.weights[:, layout.PLACES.start] > 0)[:twins]
+        ends = as_complex(batch.target[:, layout.PLACES].reshape(-1, 6, 2))[:, 4:]
+        ends = ends * layout.FACE_SIDE / layout.FACE_SPAN + (layout.FACE_SIDE - 1) / 2 * (1 + 1j)
+        pixels = batch.pixels[rows]
+        for rgb, row in zip(pixels, rows, strict=True):
+            rgb[:] = disguiser.smirk(rgb, ends[row].repeat(2))[0]
+        return rows, pixels
+
     losses = _losses(
         network,
         lambda: _face(*next(draws), rng),
@@ -191,9 +214,9 @@ def train_faces(
         mistakes,
         mirrored,
         logits=3,
+        twins_of=smirking if twins else None,
     )
-    convnet.fit(network, losses, steps, 3e-3)
-    return network
+    convnet.fit(network, losses, steps, rate)
 
 
 def _draws(
@@ -458,6 +481,7 @@ def _losses(
     mistakes: _Mistakes,
     mirrored: Callable[[Example], Example],
     logits: int,
+    twins_of: Callable[[Example], Twins] | None = None,
 ) -> Iterator[torch.Tensor]:
     """A checking network's losses. Its first outputs are ``logits``, and the rest are measures."""
     before = None
@@ -469,10 +493,13 @@ def _losses(
         pixels, *labels = map(np.concatenate, zip(fresh, mirrored(before or fresh), strict=True))
         before = fresh
         target, weights = map(torch.from_numpy, labels)
-        output = network(convnet.standardized(pixels))[:, 0, 0]
+        rows, twins = twins_of(fresh) if twins_of else (np.zeros(0, int), pixels[:0])
+        outputs = network(convnet.standardized(np.concatenate([pixels, twins])))[:, 0, 0]
+        output, twin_output = outputs[: len(pixels)], outputs[len(pixels) :]
+        drag = (twin_output - output[rows])[:, _RIGID].abs().sum() if len(rows) else 0
         mistakes.note(false, output[: len(false), layout.LOGIT].detach().sigmoid().numpy())
         wrong = functional.binary_cross_entropy_with_logits(
             output[:, :logits], target[:, :logits], reduction="none"
         )
         errors = torch.cat([wrong, (output - target)[:, logits:].abs()], dim=1)
-        yield (errors * weights).sum(dim=1).mean()
+        yield ((errors * weights).sum() + _DRAG_WEIGHT * drag) / len(pixels)

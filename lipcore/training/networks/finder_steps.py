@@ -9,6 +9,7 @@ from lipcore.training.networks import detector
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
 
+_STEPS = "scenes", "proposals", "polish-proposals", "mouth-check", "face-check", "finder"
 _FOR_PROPOSALS = {
     "fairface": 6000,
     "photos": 4500,
@@ -45,7 +46,8 @@ def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
 def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The face network, likewise."""
     bank, proposals = _scenes(shop, _FOR_FACES, rng), _proposals(shop, "polish-proposals")
-    network = detector.train_faces(bank, _heads(shop), proposals, shop.scaled(24_000), rng)
+    network = ConvNet(detector.FACE_LAYERS)
+    detector.train_faces(network, bank, _heads(shop), proposals, shop.scaled(24_000), 3e-3, rng)
     shop.keep("face-check", network.state())
 
 
@@ -61,11 +63,17 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     )
     face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
     arrays = models.joined(proposals=proposals.arrays(), mouth=mouth.arrays(), face=face.arrays())
-    shop.ship(
-        "finder",
-        arrays,
-        ["scenes", "proposals", "polish-proposals", "mouth-check", "face-check", "finder"],
-    )
+    shop.ship("finder", arrays, _STEPS)
+
+
+def steady_eyes(shop: Workshop, rng: np.random.Generator) -> None:
+    """Teach the face network that a smile moves nothing else, and write finder.npz again."""
+    arrays = models.read("finder", shop.output / "finder.npz")
+    proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
+    face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
+    bank, steps = _scenes(shop, _FOR_FACES, rng), shop.scaled(3000)
+    detector.train_faces(face, bank, _heads(shop), proposals, steps, 5e-4, rng, twins=16)
+    shop.ship("finder", arrays | models.joined(face=face.arrays()), [*_STEPS, "steady-eyes"])
 
 
 def _proposals(shop: Workshop, step: str) -> ConvNet:
