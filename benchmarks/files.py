@@ -102,6 +102,7 @@ def jobs(data: Path) -> None:
                 ),
                 "clips, .npy": _clips(path, out, ".npy"),
                 "clips, .mp4": _clips(path, out, ".mp4"),
+                "masks": _command("track", path, "-o", out / "a.npz", "--masks", out / "a.mkv"),
                 "transcode": lambda path=path, out=out: _transcode(path, out / "b.mp4"),
                 "overlay": _command("track", path, "-o", out / "a.npz", "--overlay", out / "c.mp4"),
             }
@@ -154,7 +155,7 @@ def _features(path: Path, out: Path) -> dict[str, Call]:
 
 
 def memory(data: Path) -> None:
-    """Peak megabytes for an hour of one person in one shot, with sound: the worst case."""
+    """Peak megabytes for an hour of one person, with sound."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
@@ -169,7 +170,7 @@ def memory(data: Path) -> None:
 
 
 def _an_hour(source: Path, out: Path) -> Path:
-    """A clip played forward and backward again and again, so that it has no cut."""
+    """A clip played forward and backward, again and again."""
     with av.open(str(source)) as container:
         frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     there_and_back = [(rgb, index / 25) for index, rgb in enumerate(frames + frames[::-1])]

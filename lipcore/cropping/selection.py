@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import speech
+from lipcore.cropping import speakers
 from lipcore.cropping.cutting import Stretch
 from lipcore.geometry.contours import POINTS
 from lipcore.results.face import POSE_NAMES
@@ -78,7 +79,7 @@ class Selection:
 def facts_of(stretch: Stretch, sound: speech.Sound | None) -> dict[str, float]:
     """What ``clips.csv`` says of a clip. NaN stands for what is not known."""
     track = stretch.track
-    match = None if sound is None else speech.match(sound, track)
+    match = None if sound is None else speakers.matched(stretch, sound)
     poses = zip(POSE_NAMES, track.face.pose.T, strict=True)
     return {
         "size": stretch.size,

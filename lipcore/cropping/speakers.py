@@ -13,12 +13,21 @@ from lipcore.cropping.spools import Tape
 # times the time in sight. Below this floor they only say "silent", and prominence decides.
 _SILENT = -3.0
 _PROMINENCE_WEIGHT = 2.0
+_LONGEST_MATCH = 300.0  # seconds
 
 
 def heard(stretch: Stretch, tape: Tape) -> speech.Sound:
     """The sound around a stretch, as the speech model takes it."""
     start, seconds = stretch.start - speech.MARGIN, stretch.end - stretch.start + 2 * speech.MARGIN
     return speech.listen(tape.blocks(start, seconds), start)
+
+
+def matched(stretch: Stretch, sound: speech.Sound) -> speech.Match:
+    """How well the sound fits a stretch. A long one is judged by its middle, to bound memory."""
+    rows, middle = stretch.track, (stretch.start + stretch.end) / 2
+    if stretch.end - stretch.start > _LONGEST_MATCH:
+        rows = rows.between(middle - _LONGEST_MATCH / 2, middle + _LONGEST_MATCH / 2)
+    return speech.match(sound, rows)
 
 
 def shown(stretches: list[Stretch], tape: Tape | None) -> list[Stretch]:
@@ -47,9 +56,7 @@ def shown(stretches: list[Stretch], tape: Tape | None) -> list[Stretch]:
 
 def _claim(own: list[Stretch], tape: Tape | None) -> float:
     prominence = sum(each.size * len(each.places) for each in own)
-    evidence = (
-        [speech.match(heard(each, tape), each.track).evidence for each in own] if tape else []
-    )
+    evidence = [matched(each, heard(each, tape)).evidence for each in own] if tape else []
     return max([_SILENT, *evidence]) + _PROMINENCE_WEIGHT * math.log(prominence)
 
 
