@@ -33,7 +33,7 @@ class Group(NamedTuple):
     """The same in one step, in the three regimes in which the flow fails."""
 
 
-OUTER = Group(5, 0.006, 0.005, 0.15, 0.015, 0.04, 0.15)
+OUTER = Group(5, 0.008, 0.005, 0.15, 0.02, 0.05, 0.15)
 INNER = Group(5, 0.006, 0.005, 0.25, 0.015, 0.04, 0.15)
 FACE_POINTS = Group(4, 0.025, 0.004, 0.1, 0.06, 0.15, 0.5)
 ANGLES = Group(3, 1.5, 1.0, 40, 4, 12, 40)
