@@ -150,7 +150,7 @@ def truth(sitter: heads.Sitter, head: heads.RenderedFace) -> dict[str, float]:
         "left_corner_y": left[1],
         "right_corner_x": right[0],
         "right_corner_y": right[1],
-        "asymmetry": np.linalg.norm(left - right * (-1, 1)),
+        "asymmetry": right[1] - left[1],
         "rounding": thickness / np.linalg.norm(right - left),
         "upper_protrusion": upper[:, 2].max() - nose,
         "lower_protrusion": lower[:, 2].max() - nose,

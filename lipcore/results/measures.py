@@ -97,7 +97,7 @@ def measure(outer: Points, inner: Points | None, face: Face | None = None) -> di
         "left_corner_y": left.imag,
         "right_corner_x": right.real,
         "right_corner_y": right.imag,
-        "asymmetry": np.abs(left + right.conj()),
+        "asymmetry": right.imag - left.imag,
     }
 
 
