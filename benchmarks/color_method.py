@@ -95,7 +95,7 @@ def table_1(data: Path) -> None:
                 *(cell(name, lipcore.ColorSettings(spaces=names, adapt=adapt)) for name in chosen),
             )
             for names, paper in PAPER.items()
-            for adapt in (True, False)
+            for adapt in ((True, False) if names == SETTINGS.spaces else (True,))
         ),
     )
 

@@ -18,7 +18,6 @@ import samples
 ROOT = Path(__file__).parents[1]
 # The kernels that the reference shows. The others are for lipcore's own use.
 KERNELS = re.search(r":members: (.+)", (ROOT / "docs/reference.md").read_text())[1].split(", ")
-PENDING = True
 
 
 def public_names():
@@ -76,10 +75,7 @@ def faults(value):
 
 @pytest.mark.parametrize(("name", "value"), [pytest.param(*p, id=p[0]) for p in public_names()])
 def test_a_public_name_is_documented(name, value):
-    found = list(faults(value))
-    if found and PENDING:
-        pytest.xfail(f"{name}: {found}")
-    assert not found
+    assert not list(faults(value)), name
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,7 @@ _ARGUMENTS = {
     "OUTPUT": "result.png",
     "FOLDER": ".",
 }
+_VIDEO_TO_VIDEO = ["VIDEO", "OUTPUT"]  # a page cannot show the result
 _FACE = 144, 40, 304, 216  # in scikit-image's astronaut
 _STRIP = 8  # the frames shown of a stack of crops
 
@@ -53,7 +54,8 @@ class Gallery(SphinxDirective):
         title, command = usage.groups()
         yield f"## {title}"
         program, _, *arguments = re.sub(r"\[.*?\]", "", command).split()
-        if program == "python" and arguments and set(arguments) <= set(_ARGUMENTS):
+        is_known = bool(arguments) and set(arguments) <= set(_ARGUMENTS)
+        if program == "python" and is_known and arguments != _VIDEO_TO_VIDEO:
             folder.mkdir(exist_ok=True)
             printed = subprocess.check_output(
                 [sys.executable, script, *map(_ARGUMENTS.get, arguments)], cwd=folder, text=True

@@ -31,6 +31,7 @@ class Evolved(NamedTuple):
 
     outer: NDArray[np.float32]
     cues: list[float]
+    """The first is the contrast."""
 
 
 def find(
@@ -45,7 +46,8 @@ def find(
             "the color method needs color, and this picture is gray; use method='network'"
         )
     for mouth, face in [(hint, None)] if hint else mouths(model, picture, settings):
-        if lips := segment_mouth(model, picture, mouth, settings, np.random.default_rng(seed)):
+        rng = np.random.default_rng(seed)
+        if lips := segment_mouth(model, picture, mouth, settings, rng, on_face=face is not None):
             lips.face = face
             yield lips
 
@@ -71,9 +73,12 @@ def segment_mouth(
     mouth: Window,
     settings: ColorSettings,
     rng: np.random.Generator,
+    *,
+    on_face: bool = True,
 ) -> Lips | None:
-    """The lips between two corners, if color sets anything apart there."""
-    if (found := evolved(model, picture, mouth, settings, rng)) is None:
+    """The lips between two corners. Unless a face vouches for them, color must set them apart."""
+    found = evolved(model, picture, mouth, settings, rng)
+    if found is None or (not on_face and found.cues[0] < _LEAST_CONTRAST):
         return None
     confidence = model.calibration.overlap(found.cues)
     return Lips(found.outer, None, (picture.height, picture.width), confidence, None)
@@ -99,8 +104,6 @@ def evolved(
         return None
     field = np.mean(potentials, axis=0)
     contrast = float(field[~mask].mean() - field[mask].mean())
-    if contrast < _LEAST_CONTRAST:
-        return None
     expected = ellipses.field(_OUTLINE) < 1
     agreement = np.count_nonzero(mask & expected) / np.count_nonzero(mask | expected)
     cues = [contrast, agreement, ellipses.outline.doubt, math.log(ellipses.outline.height)]
