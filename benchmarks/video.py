@@ -132,8 +132,9 @@ class _Frame(NamedTuple):
 @cache
 def _portraits(data: Path) -> list[tuple[peers.Rgb, ComplexPoints]]:
     return [
-        wiggles.portrait(pictures.to_rgb(photos.picture_of(example.path)))
+        wiggles.portrait(pictures.to_rgb(photos.picture_of(example.path)), lips)
         for example in sets.listed(sets.celeba, data)[7::50]
+        if (lips := lipcore.segment(example.path))
     ]
 
 

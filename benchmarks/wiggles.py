@@ -51,9 +51,8 @@ MOVEMENTS = {
 }
 
 
-def portrait(rgb: Rgb) -> tuple[Rgb, ComplexPoints]:
+def portrait(rgb: Rgb, lips: lipcore.Lips) -> tuple[Rgb, ComplexPoints]:
     """A photo with its mouth level, at ``CENTER`` and ``MOUTH_WIDTH`` wide, and both contours."""
-    lips = lipcore.segment(rgb)
     contours = as_complex(np.array([lips.outer, lips.inner]))
     middle = contours[1, [TOP, BOTTOM]].mean()
     turn = MOUTH_WIDTH / (contours[0, RIGHT] - contours[0, LEFT])

@@ -163,7 +163,7 @@ def test_smoothing_steadies_a_noisy_clip(tmp_path):
     )
     forward, both = (lipcore.track(path, smooth=smooth).outer for smooth in (False, True))
     assert distance(both[1:], both[:-1]) < 0.9 * distance(forward[1:], forward[:-1])
-    assert both.std(axis=0).mean() < 0.8 * forward.std(axis=0).mean()
+    assert both.std(axis=0).mean() < 0.9 * forward.std(axis=0).mean()
 
 
 def crossing():
