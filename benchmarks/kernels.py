@@ -24,7 +24,6 @@ def _row(name: str, ours: float, theirs: float) -> tuple[object, ...]:
 
 
 X86_FLAGS = {
-    "baseline": "",
     "avx2": "-mavx2",
     "avxvnni": "-mavx2 -mavxvnni",
     "avx512": "-mavx512f -mavx512bw -mavx512vnni",
@@ -133,7 +132,7 @@ def _peak(variant: str) -> int:
 
 
 def network(data: Path) -> None:
-    """One pass of the lip network with each x86 variant, beside the processor's limit."""
+    """One pass of the lip network with each variant, beside the processor's limit."""
     harness.require_cores(1)
     arrays = models.part(models.read("network"), "lips")
     picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
@@ -144,8 +143,11 @@ def network(data: Path) -> None:
         whole, cutting = harness.milliseconds(
             partial(lips.run, picture, *window), partial(picture.sample, *window), rounds=499
         )
-        rate, peak = work / (whole - cutting) / 1e6, _peak(name)
-        rows.append((name, whole, cutting, f"{rate:.0f}", peak, f"{rate / peak:.0%}"))
+        rate, limit = work / (whole - cutting) / 1e6, ("", "")
+        if name in X86_FLAGS:
+            peak = _peak(name)
+            limit = str(peak), f"{rate / peak:.0%}"
+        rows.append((name, whole, cutting, f"{rate:.0f}", *limit))
     print(f"{work:,} multiply-adds a pass. Rates are in billions a second.\n")
     harness.table(("variant", "pass, ms", "of which cutting", "rate", "limit", "share"), rows)
 

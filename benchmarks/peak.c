@@ -12,7 +12,6 @@
 
 int main(void)
 {
-
     static uint8_t levels[LC_STEP];
     double best = 0;
     for (int attempt = 0; attempt < TRIES; attempt++) {
@@ -22,13 +21,15 @@ int main(void)
         for (int round = 0; round < ROUNDS; round++) {
             LC_UNROLL
             for (int chain = 0; chain < CHAINS; chain++) {
-                lc_partial part = LC_DOT_PRODUCT ? (lc_partial)sums[chain] : (lc_partial){0};
+                lc_partial part = {0};
+                if (LC_DOT_PRODUCT) /* it needs no partial sums */
+                    part = (lc_partial)sums[chain], sums[chain] = (lc_sums){0};
                 LC_UNROLL
                 for (int step = 0; step < LC_STRETCH; step++) {
                     __asm__ volatile("" : "+v"(weights)); /* so that no product is reused */
                     part = lc_add_products(part, (const int8_t *)&weights, levels);
                 }
-                sums[chain] = LC_DOT_PRODUCT ? lc_widened(part) : sums[chain] + lc_widened(part);
+                sums[chain] += lc_widened(part);
                 __asm__ volatile("" : "+v"(sums[chain]));
             }
         }

@@ -135,6 +135,7 @@ def windows(work: Path, root: Path) -> Platform:
     environment = {
         "WINEPREFIX": str(work / "wine"),
         "WINEDEBUG": "-all",
+        "LC_ALL": "C.UTF-8",  # or Wine cannot store a name with an accent
         "WINEDLLOVERRIDES": "ucrtbase=n,b",
         "WINEPATH": str(root / "Library/bin"),
     }

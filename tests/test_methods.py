@@ -119,3 +119,9 @@ def test_shut_lips_open_only_on_clear_evidence(monkeypatch):
     tracker = lipcore.Tracker()
     closed = [is_closed_at(logit) for logit in (-0.3, 0.3, -0.3, -2, -0.3)]
     assert closed == [False, True, True, False, False]
+
+
+@pytest.mark.parametrize("function", [lipcore.segment, lipcore.segment_all])
+def test_options_are_keywords(function):
+    with pytest.raises(TypeError, match="positional"):
+        function(samples.face(), "network")

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import samples
-from lipcore.windows import Window, as_complex, mouth_window
+from lipcore.geometry import contours
+from lipcore.windows import Window, as_complex, face_window, mouth_window
 
 TURN = np.exp(0.4j)
 
@@ -43,3 +44,13 @@ def test_mismatch_is_in_axes():
 )
 def test_windows_overlap_when_near_and_of_like_size(center, axis, same):
     assert Window(0, 10).overlaps(Window(center, axis)) is same
+
+
+def test_a_face_window_turns_with_the_face():
+    eyes_nose_corners = np.array([-3 - 2j, 3 - 2j, 0, -2 + 3j, 2 + 3j]) * TURN
+    assert face_window(5j, 20, eyes_nose_corners.tolist()).axis == pytest.approx(20 * TURN)
+
+
+def test_an_area_is_positive_when_clockwise_on_the_screen():
+    triangle = np.array([(1.0, 1), (5, 2), (2, 4)])
+    assert (contours.area(triangle), contours.area(triangle[::-1])) == (5.5, -5.5)
