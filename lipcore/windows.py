@@ -3,7 +3,6 @@
 Points are complex numbers here, x + iy, so a similarity is one multiplication and one addition.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -42,12 +41,3 @@ def box_window(box: ArrayLike) -> Window:
         raise ValueError(f"box must be (x0, y0, x1, y1) with x0 < x1 and y0 < y1, not {box!r}")
     x0, y0, x1, y1 = edges.tolist()
     return Window(complex(x0 + x1, y0 + y1) / 2, x1 - x0)
-
-
-def face_window(center: complex, size: float, points: Iterable[complex]) -> Window:
-    """The upright window on a face, from its eyes, nose tip and mouth corners."""
-    left_eye, right_eye, _, left, right = points
-    # Eye to eye shrinks to nothing in profile, and eyes to mouth leans with yaw: their sum is
-    # steady.
-    across = right_eye - left_eye - 0.5j * (left + right - left_eye - right_eye) or 1e-6
-    return Window(center, across * size / abs(across))

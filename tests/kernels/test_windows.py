@@ -5,7 +5,7 @@ import pytest
 
 import samples
 from lipcore.geometry import contours
-from lipcore.windows import Window, as_complex, face_window, mouth_window
+from lipcore.windows import Window, as_complex, mouth_window
 
 TURN = np.exp(0.4j)
 
@@ -44,11 +44,6 @@ def test_mismatch_is_in_axes():
 )
 def test_windows_overlap_when_near_and_of_like_size(center, axis, same):
     assert Window(0, 10).overlaps(Window(center, axis)) is same
-
-
-def test_a_face_window_turns_with_the_face():
-    eyes_nose_corners = np.array([-3 - 2j, 3 - 2j, 0, -2 + 3j, 2 + 3j]) * TURN
-    assert face_window(5j, 20, eyes_nose_corners.tolist()).axis == pytest.approx(20 * TURN)
 
 
 def test_an_area_is_positive_when_clockwise_on_the_screen():

@@ -123,3 +123,11 @@ def test_a_still_picture_is_searched_again_now_and_then():
     script = Script(1)
     script.play(110)
     assert script.searched == 3 * HALVES
+
+
+def test_a_follower_is_told_the_time_since_its_last_frame(monkeypatch):
+    told, script = [], Script(1)
+    script.play(5, a=100)
+    monkeypatch.setattr(Follower, "step", lambda _, __, elapsed: told.append(elapsed) or True)
+    script.play(3, a=100)
+    assert told == pytest.approx([0.04] * 3)
