@@ -20,7 +20,6 @@ from lipcore.training.data import sources
 from lipcore.training.synthetic.heads import ict
 
 KINDS = ("finder", "network", "color", "dbn", "speech")
-UNSTAMPED = ("network", "color", "dbn")
 LEFT_OUT = sorted(set(sources.NAMES) - {*toy_data.USED, *sources.TEACHERS})
 
 
@@ -97,8 +96,6 @@ def test_a_set_can_be_left_out(recipe, data, made, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_shipped_model_says_how_it_was_made(kind):
     stamp = models.stamp(kind)
-    if not stamp and kind in UNSTAMPED:
-        pytest.xfail("not yet trained again by the recipe")
     assert all(step["commit"] and step["length"] > 0 for step in stamp["steps"].values())
     assert stamp["sources"] == sources.pins(stamp["sources"]) != {}
 
