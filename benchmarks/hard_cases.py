@@ -155,7 +155,7 @@ def turns(data: Path) -> None:
     rows = []
     for name, poses in paths.items():
         clips = []
-        for sitter in hard_sets.some_sitters(data)[:8]:
+        for sitter in hard_sets.some_sitters(data)[:4]:
             tracker = lipcore.Tracker()
             clips.append(
                 [

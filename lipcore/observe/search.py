@@ -184,7 +184,9 @@ def _sightings(
     examined: list[Window] = []
 
     def is_new(face: Window) -> bool:
-        return not any(map(face.overlaps, examined)) and not any(map(face.overlaps, taken))
+        return not any(
+            face.overlaps(other) or _is_within(face, other) for other in (*examined, *taken)
+        )
 
     def on_faces(proposals: Iterable[Candidate]) -> Iterator[Sighting]:
         faces = []
@@ -242,6 +244,11 @@ def _is_clear(seen: Observation, threshold: float) -> bool:
 def _is_taken(mouth: Window, faces: Iterable[Window]) -> bool:
     """Whether a mouth lies on one of the faces."""
     return any(abs(mouth.center - face.center) < _FACE_REACH * abs(face.axis) for face in faces)
+
+
+def _is_within(part: Window, face: Window) -> bool:
+    """Whether a window lies wholly on a face, so that it can only be a part of that one."""
+    return abs(part.center - face.center) + abs(part.axis) / 2 < abs(face.axis) / 2
 
 
 def _shows_eyes(face: SeenFace, picture: Picture) -> bool:
