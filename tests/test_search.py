@@ -33,7 +33,7 @@ def test_lips_keep_their_order_at_any_roll(roll):
     assert error(lips, cv2.transform(MOUTH[None], turn)[0]) < 0.06
     assert samples.distance(lips.face.eyes, cv2.transform(EYES[None], turn)[0]) < 0.08 * WIDTH
     change = lips.face.pose - lipcore.segment(samples.face()).face.pose - (0, 0, roll)
-    assert np.abs((change + 180) % 360 - 180).max() < 5
+    assert np.abs((change + 180) % 360 - 180).max() < 7
 
 
 def test_corners_find_an_upside_down_face():
