@@ -26,7 +26,9 @@ def lips_showing(*areas, **changes):
         classes[mask] = shown
     scores = 8 * np.eye(8, dtype=np.float32)[classes]
     return replace(
-        samples.elliptic_lips(), pixels=PartMap.from_logits(scores, pictures.IDENTITY), **changes
+        samples.elliptic_lips(),
+        pixels=PartMap.from_logits(scores, pictures.IDENTITY).itself,
+        **changes,
     )
 
 
@@ -81,7 +83,7 @@ def test_the_level_set_moves_a_coarse_edge_onto_the_true_one():
         outer=small.outer * zoom,
         inner=small.inner * zoom,
         shape=finger.shape,
-        pixels=small.pixels._replace(from_picture=(1 / zoom, 0, 0, 0, 1 / zoom, 0)),
+        pixels=small.pixels()._replace(from_picture=(1 / zoom, 0, 0, 0, 1 / zoom, 0)).itself,
     )
     sharp = sharpening.sharpened(coarse, pictures.from_array(rgb), FusedSettings())
     rows = abs(ys - 120) < 40

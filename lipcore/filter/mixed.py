@@ -112,7 +112,7 @@ class MixedMotion:
 
         alphas = self.alphas(particles, seen)
         detected = rng.random(count) < alphas
-        drawn = np.count_nonzero(detected)
+        drawn = int(np.count_nonzero(detected))
         states[detected] = self.draw(seen, drawn, rng)
         states[~detected] += self._transition.noise(count - drawn, rng) * step.length**0.5
 

@@ -82,7 +82,7 @@ def _hits(cascade: Cascade, picture: Picture, step: complex) -> Iterator[tuple[c
     gray = cv2.cvtColor(picture.sample(warp, width, height), cv2.COLOR_RGB2GRAY)
     for level in pyramid((gray + 0.5).astype(np.uint8)):
         rows, columns = level.shape
-        padded = cv2.copyMakeBorder(level, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+        padded = np.pad(level, _MARGIN, "edge")
         for row, column in (np.argwhere(cascade.scan(padded)) + WINDOW / 2 - _MARGIN).tolist():
             offset = complex((column / columns - 0.5) * width, (row / rows - 0.5) * height)
             yield middle + offset * step, WINDOW * step * width / columns

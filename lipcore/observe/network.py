@@ -51,14 +51,14 @@ def settle(
 
     With ``snap`` the edge network then moves their contours onto the edges.
     """
-    return Observation(
-        *reader.read(picture, window, looks=_MOST_LOOKS, tolerance=tolerance, snap=snap)
+    return Observation._make(
+        reader.read(picture, window, looks=_MOST_LOOKS, tolerance=tolerance, snap=snap)
     )
 
 
 def study(reader: LipReader, picture: Picture, window: Window) -> Observation:
     """The most careful look at a window that has settled, and at its mirror image."""
-    return Observation(*reader.read(picture, window, mirror=True, snap=True))
+    return Observation._make(reader.read(picture, window, mirror=True, snap=True))
 
 
 def _chance(logit: float) -> float:

@@ -53,9 +53,8 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
             depth = -_settled(inside, colors, settings.reach * size, size)
             among = scores[..., classes] - scores[..., classes].max(axis=-1, keepdims=True)
             result[..., classes] = _LOGITS_PER_PIXEL * depth[..., None] + among
-    return replace(
-        lips, pixels=PartMap.from_logits(result, tuple(region.matrix().ravel().tolist()))
-    )
+    sharp = PartMap.from_logits(result, tuple(region.matrix().ravel().tolist()))
+    return replace(lips, pixels=sharp.itself)
 
 
 def _settled(inside: Field, colors: Field, reach: float, size: int) -> Field:

@@ -57,8 +57,8 @@ class PartMap(NamedTuple):
         scores = cv2.multiply(logits.reshape(len(logits), -1), (_STEPS,), dtype=cv2.CV_8S)
         return cls(np.asarray(scores, np.int8).reshape(logits.shape), from_picture)
 
-    def __call__(self) -> "PartMap":
-        """Itself, so that a finished map can be a ``Lips.pixels``."""
+    def itself(self) -> "PartMap":
+        """This method serves as the ``Lips.pixels`` of a finished map."""
         return self
 
     def logits(self, to_picture: Sequence[float], width: int, height: int) -> NDArray[np.float32]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from lipcore.geometry.contours import POINTS
 from lipcore.results.face import FACE_VALUES, Face
-from lipcore.results.lips import Lips, Part
+from lipcore.results.lips import Lips
+from lipcore.results.parts import Part
 from lipcore.results.tracks import NO_ID, Track
 from lipcore.tracking.stream import Tracked
 

@@ -88,7 +88,9 @@ def without_red_teeth(rgb: NDArray[np.uint8], allowed: Allowed) -> Allowed:
     if not on_lips.any():
         return allowed.copy()
     redness = _redness(rgb)
-    red = (redness > max(0.9 * np.median(redness[on_lips]), _LEAST_REDNESS)) & (allowed != TEETH)
+    red = (redness > max(0.9 * float(np.median(redness[on_lips])), _LEAST_REDNESS)) & (
+        allowed != TEETH
+    )
     return np.where(red, allowed & ~TEETH, allowed)
 
 

@@ -39,7 +39,8 @@ def train(
     def lesson(rows: NDArray[np.intp], network: BeliefNetwork | None) -> Lesson:
         """A negative number -1 - row asks for that crop's other places."""
         faces = [
-            _face(scenes, row, degrader, rng) for row in rows[rows >= 0].repeat(_FACES_PER_CROP)
+            _face(scenes, int(row), degrader, rng)
+            for row in rows[rows >= 0].repeat(_FACES_PER_CROP)
         ]
         others = [_others(scenes, -1 - row, network, rng) for row in rows[rows < 0]]
         inputs = np.concatenate([*faces, *others])

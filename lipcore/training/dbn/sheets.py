@@ -39,7 +39,9 @@ class Sheet(NamedTuple):
         """The same views, smaller."""
         rgb = cv2.resize(self.rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         half = 0.5 + 0.5j
-        return self._replace(rgb=rgb, contours=(self.contours + half) * scale - half)
+        return self._replace(
+            rgb=np.asarray(rgb, np.uint8), contours=(self.contours + half) * scale - half
+        )
 
 
 def sheets(

@@ -53,7 +53,7 @@ def wander(
     listed = labels.faces_by_photo(root, [name for name in sets if name == "hands"])
     empty = [photo for photo, faces in listed if not (faces or photo.held_out)]
     for photo in progress.each(empty, "wandering"):
-        rgb = np.ascontiguousarray(np.rot90(mouths.read_rgb(photo.path), rng.integers(4)))
+        rgb = np.ascontiguousarray(np.rot90(mouths.read_rgb(photo.path), int(rng.integers(4))))
         picture, side = pictures.from_array(rgb), min(rgb.shape[:2])
         taken: list[Window] = []
         for _ in range(starts):

@@ -36,7 +36,7 @@ class View(NamedTuple):
     def mirrored(self) -> "View":
         """The same view, left for right."""
         allowed = None if self.allowed is None else self.allowed[:, ::-1]
-        lips = self.lips[:, MIRRORED] * np.float32([-1, 1])
+        lips = self.lips[:, MIRRORED] * np.array([-1, 1], np.float32)
         return View(cv2.flip(self.pixels, 1), lips, self.visible, self.hidden, allowed)
 
 
@@ -117,7 +117,7 @@ class MouthViews:
         warp[:, 0] *= 1 if rng.random() < 0.5 else -1
         warp[:, 2] = center - warp[:, :2] @ joints[rng.integers(len(joints))]
         thing = cv2.warpAffine(things.crops[row], warp, rgb.shape[1::-1])
-        cover = thing[..., 3] / np.float32(255)
+        cover: Pixels = thing[..., 3] / np.float32(255)
         if rng.random() < 0.25:  # nearer than the face, so out of focus, or moving
             cover, thing = cv2.blur(cover, (3, 3)), cv2.blur(thing, (3, 3))
         if group in SKIN:

@@ -133,7 +133,7 @@ def parted(mouth: Mouth, width: float, gap: float, donor: Mouth, rng: np.random.
 
     cover = (np.minimum(_YS + 0.5, bottom) - np.maximum(_YS - 0.5, top)).clip(0, 1)
     rim = shading.blurred(cover, rng.uniform(0.8, 2.5)) * rng.uniform(0, 1.1)
-    rgb *= (1 - rim[..., None] * np.float32([0.8, 1, 1])).clip(0.15)
+    rgb *= (1 - rim[..., None] * np.array([0.8, 1, 1], np.float32)).clip(0.15)
     if gap > 0.05 and rng.random() < 0.4:
         inside, inside_allowed = _borrowed(donor, mouth, top, center, rng)
     else:
@@ -160,7 +160,7 @@ def _borrowed(
     ys = np.minimum(np.maximum(_YS - top.min() + start, first), last)
     maps = np.tile(xs, (_HEIGHT, 1)).astype("f"), ys.astype("f")
     gain = rng.uniform(0.45, 1) * (mouth.lip_color[0] + 10) / (donor.lip_color[0] + 10)
-    allowed = cv2.remap(donor.allowed, *maps, cv2.INTER_NEAREST) & classes.INSIDE
+    allowed = cv2.remap(donor.allowed, *maps, cv2.INTER_NEAREST).astype("B") & classes.INSIDE
     rgb = gain * cv2.remap(donor.rgb, *maps, cv2.INTER_LINEAR)
     return rgb, np.where(allowed, allowed, classes.INSIDE)
 

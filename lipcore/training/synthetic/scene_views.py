@@ -127,7 +127,8 @@ class SceneViews:
         shift += scale * complex(max(x0, 0), max(y0, 0))
         while abs(scale) * _COARSEST_STEP < 1 and min(part.shape[:2]) >= 4:
             even = part[: len(part) // 2 * 2, : part.shape[1] // 2 * 2]
-            part = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            halved = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            part = np.asarray(halved, np.uint8)
             scale, shift = 2 * scale, shift + scale * (0.5 + 0.5j)
         matrix = np.array(
             [[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]]
@@ -142,7 +143,7 @@ class SceneViews:
             alpha = np.ceil(alpha)
         behind = cv2.resize(self._texture(), size)
         if rng.random() < 0.2:
-            behind[:] = rng.choice((0, 255, rng.integers(256)))
+            behind[:] = rng.choice((0, 255, int(rng.integers(256))))
         return cv2.blendLinear(rgb, behind, alpha, 1 - alpha)
 
     def _texture(self) -> Pixels:

@@ -48,7 +48,7 @@ def lit(color: Field, height: Field, lamp: Lamp, gloss: float) -> Field:
     def facing(x: float, y: float, z: float) -> Field:
         return np.maximum((z - x * across - y * down) / length, 0)
 
-    halfway = lamp.direction + np.float32([0, 0, 1])
+    halfway = lamp.direction + np.array([0, 0, 1], np.float32)
     diffuse = lamp.ambient + (1 - lamp.ambient) * facing(*lamp.direction) / lamp.direction[2]
     highlight = gloss * facing(*halfway / np.linalg.norm(halfway)) ** 40
     return (color * diffuse[..., None] + highlight[..., None]).astype(np.float32)

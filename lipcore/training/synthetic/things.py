@@ -35,7 +35,7 @@ _MIDDLE = SIDE // 2
 _SHAPE = SIDE, SIDE
 _YS, _XS = np.indices(_SHAPE, np.float32) - _MIDDLE
 _HELD_OUT_ONE_IN = 8
-_SKIN_COLOR = np.float32([200, 155, 130])
+_SKIN_COLOR = np.array([200, 155, 130], np.float32)
 
 
 class _Sketch:
@@ -43,7 +43,8 @@ class _Sketch:
 
     def __init__(self, rng: np.random.Generator, texture: NDArray[np.uint8]) -> None:
         self.rng, self._texture, self._lamp = rng, texture, Lamp.random(rng)
-        self.rgb, self.cover = np.zeros((*_SHAPE, 3), np.float32), np.zeros(_SHAPE, np.float32)
+        self.rgb: Field = np.zeros((*_SHAPE, 3), np.float32)
+        self.cover: Field = np.zeros(_SHAPE, np.float32)
 
     def add(self, cover: Field, color: Field, radius: float, gloss: float) -> None:
         piece = shading.lit(color, shading.dome(cover, radius), self._lamp, gloss)
@@ -97,7 +98,7 @@ def _fingers(sketch: _Sketch) -> None:
         creases = joint * np.sin(wrinkled * rng.uniform(0.7, 2)) ** 4 * rng.uniform(0.05, 0.3)
         flush = np.exp(-np.abs(along) / (2 * radius)) * rng.uniform(0, 0.14)
         color = _SKIN_COLOR * sketch.grain(0.02) * (1 - creases[..., None])
-        color *= 1 - flush[..., None] * np.float32([0, 1, 0.8])
+        color *= 1 - flush[..., None] * np.array([0, 1, 0.8], np.float32)
         sketch.add(cover, color, radius, rng.uniform(0, 25))
         if nails:
             nail = _ellipse(across, along, 0.62 * radius, radius * rng.uniform(0.75, 1.2))
@@ -156,7 +157,7 @@ def _hair(sketch: _Sketch) -> None:
     for x, lean in rng.normal(0, (width, 0.06), (int(width * rng.uniform(3, 9)), 2)):
         strand = np.c_[x + lean * ys + bend * ys**2, ys] + _MIDDLE
         cv2.polylines(cover, [(strand * 16).astype(np.int32)], False, (255,), 1, cv2.LINE_AA, 4)
-    color = rng.uniform(15, 190) * (1 + rng.uniform(0.05, 0.3) * np.float32([1, 0, -1]))
+    color = rng.uniform(15, 190) * (1 + rng.uniform(0.05, 0.3) * np.array([1, 0, -1], np.float32))
     streaks = cv2.resize(rng.standard_normal((8, SIDE), np.float32), _SHAPE)
     sketch.rgb = color * (1 + 0.22 * streaks[..., None])
     sketch.cover = shading.blurred(cover / 255, 0.5)

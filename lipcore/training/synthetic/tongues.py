@@ -15,9 +15,9 @@ def stuck_out(mouth: Mouth, rng: np.random.Generator) -> Mouth:
     shape = mouth.allowed.shape
     ys, xs = np.indices(shape, np.float32)
     top, bottom = (classes.along(mouth.lips[1, arc], shape[1]) for arc in (UPPER, LOWER))
-    width, center = np.ptp(mouth.lips[1, :, 0]), mouth.lips[1, :, 0].mean()
+    width, center = float(np.ptp(mouth.lips[1, :, 0])), mouth.lips[1, :, 0].mean()
     gap = float((bottom - top).max())
-    half = np.clip(width / 2 * rng.uniform(0.6, 1), 9, 0.42 * MOUTH_SIZE)
+    half = min(max(width / 2 * rng.uniform(0.6, 1), 9), 0.42 * MOUTH_SIZE)
     center += rng.normal(0, 0.25) * max(width / 2 - half, 0)
     upward = rng.random() < 0.08
     side, root_edge = (-1, bottom) if upward else (1, top)
