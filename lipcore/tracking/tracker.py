@@ -164,22 +164,8 @@ def track(
         Also measure ``teeth_area`` and ``tongue_area``, which runs the part network in each frame.
     progress : callable, optional
         Is called with the share that is done.
-    method : {"network", "dbn"}
-        See docs/methods.md.
-    channels : {"rgb", "bgr"}
-        The order of the channels in arrays. OpenCV's are "bgr".
-    max_faces : int
-        How many people to follow, the most prominent first.
-    fps : float
-        The rate of frames that come without a time.
-    box : (x0, y0, x1, y1), optional
-        Where the mouth is at first, so that no face is needed.
-    model : path, optional
-        A file from ``lipcore train``.
-    settings : NetworkSettings or DbnSettings, optional
-        The method's settings.
-    seed : int
-        The same frames and seed give the same results.
+    method, channels, max_faces, fps, box, model, settings, seed
+        As for ``Tracker``. ``fps`` spaces the frames of a folder.
 
     Returns
     -------
