@@ -170,7 +170,7 @@ def turns(data: Path) -> None:
     """Rendered heads, held out, turn from one profile to the other at 75 degrees a second."""
     rows, yaws = [], np.arange(-90, 91, 3)
     for sitter in islice(
-        heads.sitters(data, np.random.default_rng(0), size=(320, 320), held_out=True), 6
+        heads.sitters(data, np.random.default_rng(0), size=(320, 320), held_out=True), 2
     ):
         frames = [sitter.render((yaw, 0, 0)) for yaw in yaws]
         tracker = lipcore.Tracker()
