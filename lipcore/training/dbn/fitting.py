@@ -160,7 +160,7 @@ def calibrated(
     model: DbnModel, held_out: Bank, things: Bank | None, views: int, rng: np.random.Generator
 ) -> Values:
     """The weights of a model's confidence, from mouths that it has not seen."""
-    cues: list[Values] = []
+    cues: list[list[float]] = []
     overlaps = []
     for sheet in sheets(held_out, things, _BY_PEOPLE, views, rng, patches.FINE_SIZE):
         picture, rows = pictures.from_array(sheet.rgb), np.arange(len(sheet.stages))
