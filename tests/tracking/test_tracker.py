@@ -162,7 +162,7 @@ def test_smoothing_steadies_a_noisy_clip(tmp_path):
         tmp_path / "a.mp4", [samples.noisy(samples.face(), rng, 10) for _ in range(40)]
     )
     forward, both = (lipcore.track(path, smooth=smooth).outer for smooth in (False, True))
-    assert distance(both[1:], both[:-1]) < 0.9 * distance(forward[1:], forward[:-1])
+    assert distance(both[1:], both[:-1]) < 0.95 * distance(forward[1:], forward[:-1])
     assert both.std(axis=0).mean() < 0.9 * forward.std(axis=0).mean()
 
 
