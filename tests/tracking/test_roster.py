@@ -131,3 +131,34 @@ def test_a_follower_is_told_the_time_since_its_last_frame(monkeypatch):
     monkeypatch.setattr(Follower, "step", lambda _, __, elapsed: told.append(elapsed) or True)
     script.play(3, a=100)
     assert told == pytest.approx([0.04] * 3)
+
+
+class Drifter:
+    """A follower that slides off its face, a twentieth of its size a frame."""
+
+    name, lips = "adrift", True
+
+    def __init__(self, place):
+        self.place = place
+
+    def step(self, picture, elapsed):
+        self.place = Window(self.place.center + SIZE / 20, SIZE)
+        return True
+
+
+def test_a_follower_that_drifts_off_is_taken_back_to_the_person_who_stayed():
+    script = Script(1)
+    script.play(5, a=100)
+    (person,) = script.roster.present
+    person.follower = Drifter(person.place)
+    assert script.play(10, a=100) == {"adrift": 0}
+    assert script.play(20, a=100) == {"a": 0}
+
+
+def test_a_face_whose_lips_are_hidden_keeps_its_id_but_has_no_lips(monkeypatch):
+    script = Script(1)
+    script.play(5, a=100)
+    assert len(script.roster.lips_at) == 1
+    monkeypatch.setattr(Follower, "lips", None)
+    assert script.play(3, a=100) == {"a": 0}
+    assert script.roster.lips_at == []
