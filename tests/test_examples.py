@@ -118,7 +118,8 @@ def test_the_docs(page, cli, labelled, tmp_path, monkeypatch):
     names = {}
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
+    to_run = re.sub(r"```text\n.*?```", "", text, flags=re.DOTALL)
     for line in re.findall(
-        r"^lipcore (?:segment|track|crop|evaluate|train) .*", text, re.MULTILINE
+        r"^lipcore (?:segment|track|crop|clips|evaluate|train) .*", to_run, re.MULTILINE
     ):
         assert cli(*shlex.split(line, comments=True)[1:])[0] == 0, line

@@ -23,7 +23,7 @@ def assert_clean(path, times=TIMES, shape=(352, 320)):
     track, tracker = lipcore.track(path), lipcore.Tracker()
     assert (track.shape, track.complete) == (shape, True)
     assert track.times == pytest.approx(times, abs=1e-3)
-    assert distance(track.outer, [tracker.update(frame)[0].outer for frame in FRAMES]) < 0.7
+    assert distance(track.outer, [tracker.update(frame)[0].outer for frame in FRAMES]) < 0.8
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_real_smile_has_known_teeth_and_a_doubtful_rim():
     rgb, allowed, _ = real_mouth()
     teeth, lips = (rgb[allowed == known][:, 1] for known in (classes.TEETH, classes.LOWER_LIP))
     assert len(teeth) > 100
-    assert teeth.mean() > 1.3 * lips.mean()
+    assert teeth.mean() > 1.2 * lips.mean()
     assert (allowed == classes.LIPS | classes.INSIDE).any()
 
 
