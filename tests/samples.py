@@ -109,6 +109,7 @@ def write_video(
         encoder = stream.codec_context
         encoder.height, encoder.width = frames[0].shape[:2]
         encoder.pix_fmt, encoder.bit_rate = pix_fmt, 3_000_000
+        encoder.thread_count = 1  # or the pixels would depend on the number of cores
         if times is not None:
             encoder.time_base = Fraction(1, 1000)
         if codec == "libx265":

@@ -5,6 +5,7 @@ from scipy.interpolate import CubicSpline
 import samples
 from lipcore import Face, Lips
 from lipcore.geometry import contours
+from lipcore.windows import box_window, corners_window
 
 
 def test_measures_of_ellipses():
@@ -90,3 +91,18 @@ def test_repr():
         repr(samples.elliptic_lips())
         == "Lips(at=(60.0, 40.0), spread=80.0, stage='open', confidence=1.00)"
     )
+
+
+def test_the_area_of_a_polygon_has_the_sign_of_its_turn():
+    box = np.array([(1.0, 1), (5, 1), (5, 4), (1, 4)])
+    assert contours.area(np.stack([box, box[::-1]])).tolist() == [12, -12]
+
+
+def test_a_box_gives_the_window_of_its_middle_and_width():
+    assert tuple(box_window((10, 20, 50, 40))) == (30 + 30j, 40)
+
+
+@pytest.mark.parametrize("corners", [[(0, 0), (9, np.nan)], [(0, 0), (9, 0), (5, 5)], [(1, 1)] * 2])
+def test_corners_must_be_two_different_points(corners):
+    with pytest.raises(ValueError, match="two different"):
+        corners_window(corners)

@@ -9,9 +9,12 @@ import pytest
 import samples
 from lipcore import FusedSettings
 from lipcore.media import pictures
+from lipcore.models import networks, part_layout
 from lipcore.models.part_layout import Class
+from lipcore.observe import parts
 from lipcore.refine import sharpening
 from lipcore.results.parts import PartMap
+from lipcore.windows import Window
 
 YS, XS = np.indices((80, 120))
 HOLE = ((XS - 60) / 8) ** 2 + ((YS - 40) / 5) ** 2 < 1
@@ -90,3 +93,14 @@ def test_the_level_set_moves_a_coarse_edge_onto_the_true_one():
     wrong = [(each.mask("front") != finger)[rows].mean() for each in (coarse, sharp)]
     assert wrong[1] < wrong[0] / 5
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(sharp)).alpha(), sharp.alpha())
+
+
+@pytest.mark.parametrize("size", [60, 400])  # the second is too large to copy
+def test_the_scores_lie_where_their_window_was_cut(size):
+    picture = pictures.from_array(np.zeros((900, 900, 3), np.uint8))
+    mouth = Window(450 + 400j, size * (0.8 + 0.6j))
+    pixels = parts.Deferred(networks.load().parts, picture, mouth, mirror=False)()
+    middle = mouth.center + 1j * part_layout.DROP * mouth.axis
+    places = middle + np.array([0, 2, 1j]) * mouth.axis / part_layout.MOUTH
+    on_grid = pixels.on_grid(np.c_[places.real, places.imag])
+    np.testing.assert_allclose(on_grid, [(19.5, 39.5), (20.5, 39.5), (19.5, 40.5)], atol=1e-3)

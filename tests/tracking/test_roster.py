@@ -162,3 +162,11 @@ def test_a_face_whose_lips_are_hidden_keeps_its_id_but_has_no_lips(monkeypatch):
     monkeypatch.setattr(Follower, "lips", None)
     assert script.play(3, a=100) == {"a": 0}
     assert script.roster.lips_at == []
+
+
+def test_someone_out_of_sight_is_expected_to_keep_going():
+    script = Script(1)
+    for x in range(100, 160, 2):
+        script.play(1, a=x)
+    (person,) = script.roster.present
+    assert person.expected(script.time + 0.5).center == pytest.approx(183 + 50j, abs=0.5)
