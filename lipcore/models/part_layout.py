@@ -21,6 +21,8 @@ SIDE = 80
 """The window's width and height, in pixels."""
 MOUTH = 60
 """A mouth's size in the window."""
+SPAN = SIDE / MOUTH
+"""The window's width in mouth sizes."""
 DROP = 0.16
 """The window's center lies this many mouth sizes below the mouth's, to leave room for a tongue."""
 

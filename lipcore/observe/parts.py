@@ -12,14 +12,13 @@ from lipcore.models import part_layout as layout
 from lipcore.results.parts import PartMap
 from lipcore.windows import Window
 
-_SPAN = layout.SIDE / layout.MOUTH
 _LARGEST_COPY = 100_000  # bytes; a larger mouth is shrunk to the network's window at once
 
 
 def window_of(mouth: Window) -> tuple[float, ...]:
     """The flat 2x3 matrix from the network's window to the picture."""
     lowered = Window(mouth.center + 1j * layout.DROP * mouth.axis, mouth.axis)
-    return lowered.warp(layout.SIDE, layout.SIDE, _SPAN)
+    return lowered.warp(layout.SIDE, layout.SIDE, layout.SPAN)
 
 
 def logits(

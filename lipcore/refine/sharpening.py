@@ -39,7 +39,7 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
     center, axis = mouth_window(as_complex(lips.outer))
     if abs(axis) < _SMALLEST_MOUTH:
         return lips
-    size, span = min(round(abs(axis)), _LARGEST_MOUTH), layout.SIDE / layout.MOUTH
+    size, span = min(round(abs(axis)), _LARGEST_MOUTH), layout.SPAN
     region = Region(picture, Window(center + 1j * layout.DROP * axis, axis), size, (span, span))
     to_picture = cv2.invertAffineTransform(region.matrix()).ravel().tolist()
     scores = lips.pixels().logits(to_picture, *region.pixels.shape[1::-1])

@@ -1,6 +1,6 @@
 """Banks: crops of the training pictures at one scale, cut once and memory-mapped in training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,22 +49,6 @@ class Bank:
             table = dict(file)
         crops = np.memmap(folder / "crops.rgb", np.uint8, "r", shape=tuple(table.pop("shape")))
         return cls(np.asarray(crops), table)
-
-    @classmethod
-    def replace_group(cls, folder: Path, group: str, rows: Sequence[Row]) -> None:
-        """Put rows at the end of a stored bank, in place of an earlier call's."""
-        if not rows:
-            return
-        old = cls.open(folder)
-        kept = int((old.table["group"] != group).sum())
-        with (folder / "crops.rgb").open("r+b") as file:
-            file.seek(kept * old.crops[0].nbytes)
-            file.writelines(crop.tobytes() for crop, _ in rows)
-        columns: dict[str, Any] = {
-            key: np.concatenate([old.table[key][:kept], [row[key] for _, row in rows]])
-            for key in rows[0][1]
-        }
-        np.savez(folder / "table.npz", shape=(kept + len(rows), *old.crops.shape[1:]), **columns)
 
     def part(self, rows: NDArray[np.integer[Any]]) -> "Bank":
         """A copy of some rows, from all of which ``draw`` draws."""

@@ -79,7 +79,7 @@ def train(
 
 def viewer(bank: Bank, covers: Bank, rng: np.random.Generator) -> MouthViews:
     """Views as the network gets them: the contours have been found, so few are astray."""
-    size, span = (layout.SIDE, layout.SIDE), layout.SIDE / layout.MOUTH
+    size, span = (layout.SIDE, layout.SIDE), layout.SPAN
     return MouthViews(bank, rng, *size, span, covers, drop=layout.DROP, covered=0.35, astray=0.03)
 
 
