@@ -76,10 +76,12 @@ FOLDERS = {
 }
 """The SHA-256 of each folder's files, joined in the order of their paths."""
 PACKAGES = {"mediapipe": "mediapipe==0.10.21"}
+MODELS = {"sam": ("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")}
+"""A name and a revision on Hugging Face. The step that uses a model downloads it."""
 
 TEACHERS = "yunet", "mediapipe"
 """The sources that labelled the pictures, and so cannot be left out."""
-NAMES = (*FOLDERS, *REPOSITORIES, *PACKAGES)
+NAMES = (*FOLDERS, *REPOSITORIES, *PACKAGES, *MODELS)
 
 
 def pins(names: Collection[str]) -> dict[str, list[str]]:
@@ -87,6 +89,7 @@ def pins(names: Collection[str]) -> dict[str, list[str]]:
     every = {name: [f"sha256:{digest}"] for name, digest in FOLDERS.items()}
     every |= {name: [f"{r.name}@{r.commit}" for r in each] for name, each in REPOSITORIES.items()}
     every |= {name: [requirement] for name, requirement in PACKAGES.items()}
+    every |= {name: ["@".join(model)] for name, model in MODELS.items()}
     return {name: pin for name, pin in every.items() if name in names}
 
 

@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from lipcore.training.data import hands, mouths, parts, scenes
+from lipcore.training.data import cutouts, hands, mouths, parts, scenes
 from lipcore.training.data.banks import Bank
 from lipcore.training.synthetic import things
 from lipcore.training.workshop import Workshop
@@ -21,11 +21,15 @@ def cut_scenes(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def draw_things(shop: Workshop, rng: np.random.Generator) -> None:
-    """Collect what gets in front of mouths: real hands and face masks, and drawn things."""
-    textures = shop.bank("mouths")
+    """Collect what gets in front of mouths: real hands, objects and face masks, and drawn things."""
+    textures, real = shop.bank("mouths"), hands.rows(shop.data, shop.sets)
+    if "sam" in shop.used:
+        cutter = cutouts.Cutter()
+        objects = cutouts.objects(cutter, shop.data, shop.sets, rng)
+        real = chain(cutouts.hands(cutter, real), objects)
     rows = chain(
         things.drawn(textures, shop.scaled(700), rng),
-        hands.rows(shop.data, shop.sets),
+        real,
         things.masks(shop.data, textures, shop.scaled(15), rng) if "masks" in shop.used else (),
     )
     Bank.write(shop.output / "things", rows)

@@ -1,6 +1,6 @@
 """The bank of things that get in front of mouths: RGBA crops at the scale of the mouths' bank.
 
-Each has 21 ``joints``, any of which may be laid on a mouth. Those of the groups in ``SKIN`` take
+Each has ``joints``, any of which may be laid on a mouth. Those of the groups in ``SKIN`` take
 the color of the face that they cover.
 """
 
@@ -19,15 +19,17 @@ from lipcore.training.synthetic import shading
 from lipcore.training.synthetic.shading import Field, Lamp
 
 SIDE = 224
+JOINTS = 21
 SKIN = "hand", "fingers"
 SHARES = {
-    "hand": 0.25,
-    "fingers": 0.2,
-    "stick": 0.17,
-    "microphone": 0.1,
-    "lump": 0.15,
-    "hair": 0.05,
-    "mask": 0.08,
+    "hand": 0.36,
+    "object": 0.18,
+    "fingers": 0.12,
+    "stick": 0.12,
+    "microphone": 0.08,
+    "lump": 0.04,
+    "hair": 0.04,
+    "mask": 0.06,
 }
 """How often each group is used."""
 
@@ -178,7 +180,7 @@ def drawn(mouths: Bank, count: int, rng: np.random.Generator) -> Iterator[Row]:
         textures = mouths.crops[mouths.draw({"nothing": 1}, len(_DRAWN), rng)]
         for (group, draw), texture in zip(_DRAWN.items(), textures, strict=True):
             draw(sketch := _Sketch(rng, texture))
-            joints = _MIDDLE + rng.normal(0, (3, 14), (21, 2))
+            joints = _MIDDLE + rng.normal(0, (3, 14), (JOINTS, 2))
             yield _row(np.dstack([sketch.rgb, 255 * sketch.cover]), joints, group, index)
 
 
@@ -196,7 +198,7 @@ def masks(root: Path, mouths: Bank, count: int, rng: np.random.Generator) -> Ite
         folds = rgba[..., 1:2] / np.median(rgba[rgba[..., 3] > 128, 1])
         for texture in mouths.crops[mouths.draw({"nothing": 1}, count, rng)]:
             rgb = rgba[..., :3] if rng.random() < 0.3 else _Sketch(rng, texture).paint() * folds
-            joints = _MIDDLE + rng.normal(0, 10, (21, 2))
+            joints = _MIDDLE + rng.normal(0, 10, (JOINTS, 2))
             yield _row(np.dstack([rgb, rgba[..., 3]]), joints, "mask", index)
 
 
