@@ -1,5 +1,6 @@
 """Accuracy in video, beside MediaPipe. Exact truth comes from filmed photos: see film.py."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice, starmap
@@ -76,19 +77,31 @@ def motion(data: Path) -> None:
 def jitter(data: Path) -> None:
     """Mean movement of the outer points between frames of a still face, in % of the mouth's
     width."""
-    moves: dict[str, list[float]] = {name: [] for name in TRACKERS}
+    moves: dict[str, list[float]] = defaultdict(list)
     for seed, example in enumerate(sets.listed(sets.celeba, data)[5::25]):
-        shots = list(film.film(example, 75, seed, motion=0))
-        for name, make in TRACKERS.items():
-            follow = make(25)
-            points = np.array([found[0].outer for shot in shots if (found := follow(shot.rgb))])
+        frames = [shot.rgb for shot in film.film(example, 75, seed, motion=0)]
+        for name, found in _followed(frames, np.arange(75) / 25, with_peer=True).items():
+            points = [lips[0].outer for lips in found if lips]
             if len(points) > 1:
-                moves[name].append(
-                    100 * np.abs(np.diff(as_complex(points), axis=0)).mean() / film.MOUTH_WIDTH
-                )
+                steps = np.abs(np.diff(as_complex(points), axis=0))
+                moves[name].append(100 * steps.mean() / film.MOUTH_WIDTH)
     harness.table(
         ("tracker", "jitter"), ((name, float(np.mean(each))) for name, each in moves.items())
     )
+
+
+def _followed(
+    frames: list[peers.Rgb], times: NDArray[np.float64], *, with_peer: bool
+) -> dict[str, list[list[lipcore.Lips]]]:
+    """Each frame's lips from lipcore, its smoothing and MediaPipe."""
+    timed = list(map(_Frame, map(pictures.from_array, frames), times.tolist()))
+    found = {
+        name: [each.lips for each in stream.follow(timed, lipcore.Tracker(), smooth=smooth)]
+        for name, smooth in {"lipcore": False, "smooth=True": True}.items()
+    }
+    if with_peer:
+        found["MediaPipe"] = list(map(peers.MediaPipe(video=True), frames))
+    return found
 
 
 def _responses(
@@ -104,14 +117,9 @@ def _responses(
     rng, rows = np.random.default_rng(0), []
     times = np.arange(round(fps * max(2 / hertz, 40 / fps))) / fps
     for rgb, contours in _portraits(data):
-        frames = list(wiggles.frames(rgb, movement, size * np.sin(2 * np.pi * hertz * times), rng))
-        timed = list(map(_Frame, map(pictures.from_array, frames), times.tolist()))
-        found = [
-            [each.lips for each in stream.follow(timed, lipcore.Tracker(), smooth=smooth)]
-            for smooth in (False, True)
-        ]
-        if with_peer:
-            found.append(list(map(peers.MediaPipe(video=True), frames)))
+        sizes = size * np.sin(2 * np.pi * hertz * times)
+        frames = list(wiggles.frames(rgb, contours, movement, sizes, rng))
+        found = _followed(frames, times, with_peer=with_peer).values()
         true = wiggles.true_size(movement, contours)
         if all(all(each) for each in found) and true > 0.9 * wiggles.MOUTH_WIDTH:
             points = as_complex([[(lips.outer, lips.inner) for (lips,) in each] for each in found])
@@ -150,6 +158,7 @@ def fidelity(data: Path) -> None:
             (name, 200, 8, 0.01),
             (name, 25, 4, 0.05),
         ]
+    cases += [("aperture, over still teeth", fps, 8, 0.01) for fps in (25, 200)]
 
     def row(name: str, fps: float, hertz: float, size: float) -> list[object]:
         cells: list[object] = [name, fps, hertz, f"{size * 100:g}%"]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import lipcore
-from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
-from lipcore.windows import ComplexPoints, as_complex
+from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, filled, outline
+from lipcore.windows import ComplexPoints, as_complex, as_points
 
 Rgb = NDArray[np.uint8]
 
@@ -25,6 +25,8 @@ class Movement(NamedTuple):
     """How far each place moves."""
     measure: Callable[[ComplexPoints], NDArray[np.floating]]
     """What is read from (..., 2, 32) contours."""
+    leaves_teeth: bool = False
+    """Whether the lips slide over what is between them, which stays in place."""
 
 
 def _fading(places: ComplexPoints) -> NDArray[np.floating]:
@@ -32,18 +34,21 @@ def _fading(places: ComplexPoints) -> NDArray[np.floating]:
     return 0.5 + 0.5 * np.cos(np.pi * np.clip(np.abs(places) / 0.6 - 1, 0, 1))
 
 
+def _lowered(places: ComplexPoints) -> ComplexPoints:
+    return 1j * np.clip(places.imag / 0.08 + 0.5, 0, 1) * _fading(places)
+
+
+def _aperture(contours: ComplexPoints) -> NDArray[np.floating]:
+    return (contours[..., 1, BOTTOM] - contours[..., 1, TOP]).imag
+
+
 MOVEMENTS = {
     "spreading": Movement(
         lambda z: z.real * _fading(z) + 0j, lambda c: np.abs(c[..., 0, RIGHT] - c[..., 0, LEFT])
     ),
-    "opening": Movement(
-        lambda z: 1j * np.clip(z.imag / 0.08 + 0.5, 0, 1) * _fading(z),
-        lambda c: (c[..., 0, BOTTOM] - c[..., 0, TOP]).imag,
-    ),
-    "aperture": Movement(
-        lambda z: 1j * np.clip(z.imag / 0.08 + 0.5, 0, 1) * _fading(z),
-        lambda c: (c[..., 1, BOTTOM] - c[..., 1, TOP]).imag,
-    ),
+    "opening": Movement(_lowered, lambda c: (c[..., 0, BOTTOM] - c[..., 0, TOP]).imag),
+    "aperture": Movement(_lowered, _aperture),
+    "aperture, over still teeth": Movement(_lowered, _aperture, leaves_teeth=True),
     "one corner": Movement(
         lambda z: (0.8 - 0.6j) * np.exp(-0.5 * (np.abs(z - 0.5) / 0.3) ** 2),
         lambda c: (c[..., 0, RIGHT] / (0.8 - 0.6j)).real,
@@ -67,15 +72,27 @@ def portrait(rgb: Rgb, lips: lipcore.Lips) -> tuple[Rgb, ComplexPoints]:
 
 
 def frames(
-    rgb: Rgb, movement: Movement, sizes: NDArray[np.floating], rng: np.random.Generator
+    rgb: Rgb,
+    contours: ComplexPoints,
+    movement: Movement,
+    sizes: NDArray[np.floating],
+    rng: np.random.Generator,
 ) -> Iterator[Rgb]:
     """A portrait moved by each of ``sizes``, in mouth widths, with noise of sigma 2."""
     y, x = np.mgrid[:SIDE, :SIDE].astype(np.float32)
     field = MOUTH_WIDTH * movement.field((x + 1j * y - CENTER) / MOUTH_WIDTH).astype(np.complex64)
     noise = rng.normal(0, 2, (2 * SIDE, 2 * SIDE, 3)).astype(np.float32)
+    layer = rgb
+    if movement.leaves_teeth:
+        opening = filled(outline(as_points(contours[1]).astype(np.float32)), (SIDE, SIDE))
+        opaque = 1 - cv2.erode(opening, np.ones((3, 1)))[..., None]  # the lips keep their edges
+        layer = np.dstack([rgb * opaque, opaque])
+        sizes = sizes - sizes.max()  # what lies behind the lips is not known, so they only close
     for size in sizes.tolist():
         # Not INTER_CUBIC, whose kernel makes small shifts a tenth larger than they are.
-        moved = cv2.remap(rgb, x - size * field.real, y - size * field.imag, cv2.INTER_LINEAR)
+        moved = cv2.remap(layer, x - size * field.real, y - size * field.imag, cv2.INTER_LINEAR)
+        if movement.leaves_teeth:
+            moved = moved[..., :3] + (1 - moved[..., 3:]) * rgb
         top, left = rng.integers(SIDE, size=2)
         yield cv2.add(moved, noise[top : top + SIDE, left : left + SIDE], dtype=cv2.CV_8U)
 

@@ -5,11 +5,15 @@
 /* Lengths are in a view's pixels. The lips' view has 43 of them in a mouth's width. */
 #define LINEAR 0.5 /* flow needs no first guess for a movement up to this... */
 #define WILD 2.5f  /* ...and one this far from the guess is no flow at all */
-#define LIP_REACH_X 12
-#define LIP_REACH_Y 6
-#define LIP_MARGIN 8  /* the rows above and below the lips that count */
-#define LIP_EDGE 2    /* further into the opening lie teeth and tongue... */
-#define INSIDE 0.1f   /* ...which count this much */
+#define LIP_REACH_X 9
+#define LIP_REACH_Y 5
+#define LIP_MARGIN 8 /* the rows above and below the lips that count */
+/* Teeth have the steepest edges, and stay behind when a lip moves. So a cell's weight fades over
+ * LIP_FADE to INSIDE, which it reaches at LIP_EDGE into the opening... */
+#define LIP_EDGE 0.5f
+#define LIP_FADE 2.f
+#define INSIDE 0.01f
+#define IN_LIP 4      /* ...and an inner point goes with the place this far inside its lip */
 #define STIFFNESS 4.0 /* a variance that keeps the guess for a mouth in profile near a shift */
 #define HEAD_WIDTH 32
 #define HEAD_HEIGHT 16
@@ -164,9 +168,10 @@ static void divide_lips(const lc_point *inner, lc_cells *cells)
         for (int column = 0; column < LC_CELL_COLUMNS; column++) {
             const float y = ((float)row + 0.5f) * LC_CELL_HEIGHT - 0.5f;
             const float below = (2 * y - upper[column] - lower[column]) / LC_CELL_HEIGHT;
-            const int is_inside = (y > upper[column] + LIP_EDGE) & (y < lower[column] - LIP_EDGE);
+            const float under = y - upper[column], over = lower[column] - y;
+            const float depth = under < over ? under : over;
             cells->side[row][column] = between(below, -1, 1);
-            cells->weight[row][column] = is_inside ? INSIDE : 1;
+            cells->weight[row][column] = between((LIP_EDGE - depth) / LIP_FADE, INSIDE, 1);
         }
 }
 
@@ -194,17 +199,22 @@ void lc_carry_lips(const lc_kernels *hot, const lc_view *before, const lc_view *
     flow.end_row = (int)between((bottom + LIP_MARGIN) / LC_CELL_HEIGHT + 1, 0, (float)cells.rows);
     for (int first = 0; first < 2 * LC_POINTS; first += LC_POINTS) {
         /* Every other point is measured, and those between take their neighbors' mean. */
+        lc_point starts[LC_FLOW_POINTS];
         for (int i = 0; i < LC_FLOW_POINTS; i++) {
-            const int from_corner = i % (LC_FLOW_POINTS / 2);
-            flow.x[i] = (float)points[first + 2 * i].x, flow.y[i] = (float)points[first + 2 * i].y;
+            const int at = first + 2 * i, from_corner = i % (LC_FLOW_POINTS / 2);
             flow.side[i] = from_corner == 0 ? 0.f : i < LC_FLOW_POINTS / 2 ? -1.f : 1.f;
+            const double down = first ? IN_LIP * flow.side[i] : 0;
+            starts[i] = (lc_point){lips[2 * at] + down * before->warp[1],
+                                   lips[2 * at + 1] + down * before->warp[4]};
+            const lc_point probe = apply(to_now, starts[i].x, starts[i].y);
+            flow.x[i] = (float)probe.x, flow.y[i] = (float)probe.y;
         }
         hot->flow_points(&cells, &flow);
         for (int i = 0; i < LC_FLOW_POINTS; i++) {
             const int at = first + 2 * i;
             const lc_point landed = landing(now, &flow, i);
-            shift[2 * at] = (float)(landed.x - lips[2 * at]);
-            shift[2 * at + 1] = (float)(landed.y - lips[2 * at + 1]);
+            shift[2 * at] = (float)(landed.x - starts[i].x);
+            shift[2 * at + 1] = (float)(landed.y - starts[i].y);
             variances[at] = variances[at + 1] =
                 between(flow.variance[i], LEAST_VARIANCE, 1) * (float)(pixel * pixel);
         }

@@ -6,6 +6,7 @@ import pytest
 
 import lipcore
 import samples
+from lipcore.geometry import contours
 from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP
 from lipcore.methods import network_follower
 from lipcore.observe.network import Observation
@@ -46,6 +47,20 @@ def test_a_movement_of_one_percent_keeps_its_size_and_its_time(name, fps, hertz)
         kept = complex(*np.linalg.lstsq(basis, measure(outer.T), rcond=None)[0][:2]) / true
         assert 0.9 < abs(kept) < 1.1
         assert abs(np.angle(kept)) / (2 * np.pi * hertz) < 0.005
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_the_aperture_follows_a_lip_that_slides_over_still_teeth(smooth):
+    rgb, inner = samples.face(), lipcore.segment(samples.face()).inner
+    opening = contours.filled(contours.outline(inner), X.shape)
+    opaque = 1 - cv2.erode(opening, np.ones((3, 1)))[..., None]
+    layer, is_lower = np.dstack([rgb * opaque, opaque]), Y > inner[[TOP, BOTTOM], 1].mean()
+    phases, frames = np.arange(25) * np.pi / 3, []
+    for rise in 0.01 * WIDTH * (1 + np.sin(phases)):
+        lips = cv2.remap(layer, X, np.float32(Y + rise * is_lower), cv2.INTER_LINEAR)
+        frames.append(cv2.convertScaleAbs(lips[..., :3] + (1 - lips[..., 3:]) * rgb))
+    apertures = [each.lips[0].measures["aperture"] for each in followed(frames, None, smooth)]
+    assert 0.9 < -np.polyfit(np.sin(phases), apertures, 1)[0] / (0.01 * WIDTH) < 1.1
 
 
 def test_a_one_sided_smile_does_not_drag_the_eyes():
