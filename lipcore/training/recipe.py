@@ -46,6 +46,8 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "adopt": networks.adopt,
     "polish": networks.polish,
     "readopt": networks.readopt,
+    "repolish": networks.repolish,
+    "last-adopt": networks.last_adopt,
     "finish": networks.finish,
     "edges": networks.train_edges,
     "parts": networks.train_parts,

@@ -8,7 +8,7 @@ import samples
 from lipcore.geometry import contours
 from lipcore.training.data import classes, mouths
 from lipcore.training.data.banks import Bank
-from lipcore.training.synthetic import openings, things, tongues
+from lipcore.training.synthetic import looks, openings, things, tongues
 from lipcore.training.synthetic.mouth_views import MouthViews
 
 SHAPE = mouths.CROP[::-1]
@@ -74,7 +74,18 @@ def test_views_keep_pixels_labels_and_contours_together():
     for view in (each for _ in range(20) for each in (views.view(0).mirrored(), views.view(0))):
         drawn = classes.from_contours(view.lips * 40 + 39.5, (80, 80))
         front, on_lips = view.allowed == classes.FRONT, drawn != classes.OTHER
-        assert ((view.allowed != classes.OTHER) != on_lips)[~front].sum() < 0.2 * on_lips.sum()
+        in_view = ~front & (view.allowed != classes.ANYTHING)
+        assert ((view.allowed != classes.OTHER) != on_lips)[in_view].sum() < 0.2 * on_lips.sum()
         assert view.hidden == pytest.approx(front[on_lips].mean(), abs=0.2)
         covered.append(view.hidden)
     assert min(covered) == 0 < 0.3 < max(covered)
+
+
+def test_a_lamp_above_shades_the_lower_lip_most_at_the_opening():
+    rng, (rgb, _, lips) = np.random.default_rng(0), shut_mouth()
+    regions = looks.Regions.of(lips, None, rgb.shape, 60)
+    lit = np.mean([looks.lit_from_above(rgb.astype("B"), regions, rng) for _ in range(30)], axis=0)
+    gains, x = (lit / rgb)[..., 0], round(lips[0, :, 0].mean())
+    _, _, inner, outer = regions.arcs[:, x].round().astype(int)
+    assert gains[inner + 2, x] < 0.85 < 0.95 < gains[outer - 2, x]
+    assert gains[:20] == pytest.approx(1, abs=0.01)

@@ -20,6 +20,8 @@ ANYTHING = OTHER | LIPS | INSIDE | FRONT
 
 _DOUBT = 1.5  # pixels of a crop; labelled inner contours are often this far from the edge
 _LEAST_REDNESS = 0.06  # of lips in a color picture
+_SOME_TEETH = 15  # pixels
+_DIMMEST_TOOTH = 0.55  # of the brightness of the teeth in front
 _PURSED = 0.36  # both lips' thickness, in mouth sizes, from which they may be rounded
 _CLEARLY_OPEN = 0.12  # between such lips, narrower openings may be drawn far too wide
 
@@ -82,16 +84,20 @@ def from_photo(rgb: NDArray[np.uint8], lips: Points, *, surely_shut: bool = Fals
     return allowed
 
 
-def without_red_teeth(rgb: NDArray[np.uint8], allowed: Allowed) -> Allowed:
-    """The same labels, but a doubtful pixel that is as red as the lips, like gums, is no tooth."""
-    on_lips = np.isin(allowed, (UPPER_LIP, LOWER_LIP))
+def with_only_pale_teeth(rgb: NDArray[np.uint8], allowed: Allowed) -> Allowed:
+    """The same labels, but gums and the shadows between teeth cannot be teeth.
+
+    Those are the doubtful pixels that are nearly as red as the lips, or far darker than the teeth.
+    """
+    on_lips, teeth = np.isin(allowed, (UPPER_LIP, LOWER_LIP)), allowed == TEETH
     if not on_lips.any():
         return allowed.copy()
-    redness = _redness(rgb)
-    red = (redness > max(0.9 * float(np.median(redness[on_lips])), _LEAST_REDNESS)) & (
-        allowed != TEETH
-    )
-    return np.where(red, allowed & ~TEETH, allowed)
+    redness, green = _redness(rgb), rgb[..., 1]
+    of_lips = float(np.median(redness[on_lips]))
+    unlike = redness > max(0.9 * of_lips, _LEAST_REDNESS)
+    if teeth.sum() > _SOME_TEETH:
+        unlike |= green < _DIMMEST_TOOTH * np.percentile(green[teeth], 75)
+    return np.where(unlike & ~teeth, allowed & ~TEETH, allowed)
 
 
 def _redness(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:

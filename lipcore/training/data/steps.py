@@ -21,7 +21,7 @@ def cut_scenes(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def draw_things(shop: Workshop, rng: np.random.Generator) -> None:
-    """Collect what gets in front of mouths: real hands, objects and face masks, and drawn things."""
+    """Collect what gets in front of mouths: real hands, objects and masks, and drawn things."""
     textures, real = shop.bank("mouths"), hands.rows(shop.data, shop.sets)
     if "sam" in shop.used:
         cutter = cutouts.Cutter()

@@ -10,7 +10,8 @@ from lipcore.training.synthetic.mouth_views import MouthViews, View
 Source = tuple[Bank, dict[str, float]]
 """A bank, and the share of all views that each of its groups gives."""
 
-_ROUND = 128  # batches; a view comes up again only after about this many
+_ROUND = 512  # batches; a view comes up again only after about a quarter as many
+_USES = 4
 
 
 def mixed(
@@ -36,12 +37,13 @@ def batches(
     viewer: Callable[[Bank], MouthViews],
     rng: np.random.Generator,
 ) -> Iterator[list[View]]:
-    """``steps`` batches. Making a view takes as long as learning from it, so each is used again,
-    mirrored."""
-    fresh = mixed(sources, steps * size // 2, viewer, rng)
+    """``steps`` batches. Making a view takes as long as learning from it, so each is used a few
+    times, half of them mirrored."""
+    fresh = mixed(sources, steps * size // _USES, viewer, rng)
     for first in range(0, steps, _ROUND):
         count = min(_ROUND, steps - first)
-        views = [next(fresh) for _ in range(count * size // 2)]
+        views = [next(fresh) for _ in range(count * size // _USES)]
         views += [view.mirrored() for view in views]
-        for rows in rng.permutation(len(views)).reshape(count, size):
+        order = np.concatenate([rng.permutation(len(views)) for _ in range(_USES // 2)])
+        for rows in order.reshape(count, size):
             yield [views[row] for row in rows]

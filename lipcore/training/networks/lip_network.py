@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,14 +10,14 @@ from torch.nn import functional
 
 from lipcore.files import Arrays
 from lipcore.geometry import contours
-from lipcore.geometry.contours import BOTTOM, LEFT, LOWER, RIGHT, TOP, UPPER
+from lipcore.geometry.contours import BOTTOM, LEFT, LOWER, RIGHT, TOP, UPPER, Points
 from lipcore.models import lip_layout as layout
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import convnet
 from lipcore.training.networks.batches import Source, batches
 from lipcore.training.networks.convnet import Conv, ConvNet
 from lipcore.training.synthetic import things
-from lipcore.training.synthetic.mouth_views import MouthViews
+from lipcore.training.synthetic.mouth_views import MouthViews, View
 
 LAYERS = (
     Conv(16, stride=2),
@@ -32,6 +31,8 @@ LAYERS = (
     Conv(layout.OUTPUTS, 1),
 )
 _BATCH = 64
+_IN_SIGHT = 0.1, 0.35  # shares of the lips in view, at which they count as hidden and as found
+_BARELY_OPEN = 0.06  # a gap, in mouth sizes
 
 
 def new_network() -> ConvNet:
@@ -44,13 +45,14 @@ def new_network() -> ConvNet:
     return network
 
 
-def loss(
-    output: torch.Tensor, lips: NDArray[np.float32], visible: NDArray[Any], hidden: NDArray[Any]
-) -> torch.Tensor:
-    """``lips`` is (N, 2, 32, 2) in window axes; the others are as in ``View``."""
-    sure = torch.tensor(np.interp(visible, (0.2, 0.55), (0, 1)), dtype=torch.float32)
+def loss(output: torch.Tensor, views: Sequence[View]) -> torch.Tensor:
+    """How far (N, ``OUTPUTS``) outputs are from the truth of their views."""
+    columns = zip(*((v.lips, v.visible, v.hidden, v.soft) for v in views), strict=True)
+    lips, visible, hidden, soft = map(np.stack, columns)
+    sure = torch.tensor(np.interp(visible, _IN_SIGHT, (0, 1)), dtype=torch.float32)
     presence = functional.binary_cross_entropy_with_logits(output[:, layout.VISIBLE], sure)
-    output, lips, hidden = output[visible > 0.2], lips[visible > 0.2], hidden[visible > 0.2]
+    seen = visible > _IN_SIGHT[0]
+    output, lips, hidden, soft = output[seen], lips[seen], hidden[seen], soft[seen]
     cover = functional.binary_cross_entropy_with_logits(
         output[:, layout.HIDDEN], torch.from_numpy(hidden).float()
     )
@@ -63,8 +65,7 @@ def loss(
     gap = (error[:, 1, UPPER, 1] - error[:, 1, LOWER, 1]).abs().mean()
     ends = error[:, 1, [LEFT, RIGHT], 0].abs().mean()  # where the opening ends
 
-    is_shut = torch.from_numpy((lips[:, 1, TOP] == lips[:, 1, BOTTOM]).all(axis=1)).float()
-    stage = functional.binary_cross_entropy_with_logits(output[:, layout.SHUT], is_shut)
+    stage = _stage_loss(output[:, layout.SHUT], lips, soft)
     log_error = output[:, layout.LOG_ERROR]  # the scale of a Laplace distribution
     doubt = log_error + (across[:, 0].mean(1) * scale).detach() * torch.exp(-log_error)
     return (
@@ -73,8 +74,17 @@ def loss(
         + 0.04 * ends
         + 0.03 * cover
         + 0.04 * presence
-        + 0.02 * stage
+        + 0.03 * stage
         + 0.01 * doubt.mean()
+    )
+
+
+def _stage_loss(logits: torch.Tensor, lips: Points, soft: NDArray[np.bool_]) -> torch.Tensor:
+    """Barely open mouths are rare, and in soft pictures many of them are labelled as shut."""
+    gaps = np.abs(lips[:, 1, BOTTOM] - lips[:, 1, TOP]).max(axis=1)
+    weights = np.select([(gaps == 0) & soft, (gaps > 0) & (gaps < _BARELY_OPEN)], [0.3, 2], 1)
+    return functional.binary_cross_entropy_with_logits(
+        logits, torch.from_numpy(gaps == 0).float(), torch.from_numpy(weights).float()
     )
 
 
@@ -91,8 +101,8 @@ def train(
 
     def losses() -> Iterator[torch.Tensor]:
         for batch in batches(sources, steps, _BATCH, viewer, rng):
-            pixels, *truth = map(np.stack, list(zip(*batch, strict=True))[:4])
-            yield loss(network(convnet.standardized(pixels))[:, 0, 0], *truth)
+            pixels = np.stack([view.pixels for view in batch])
+            yield loss(network(convnet.standardized(pixels))[:, 0, 0], batch)
 
     convnet.fit(network, losses(), steps, rate)
 

@@ -34,8 +34,13 @@ _LEAST_AREA = 5.0  # smaller openings are specks of shadow
 _CENTRAL = 0.15  # so are those that keep further from the middle, in mouth widths
 _LEAST_OVERLAP = 0.6  # with the part network's mouth; below it MediaPipe has missed the lips
 _MOST_HIDDEN = 0.2  # labels take what covers more of the lips for lip
-_CHANGES = [cmath.exp(change) for change in (0.06 + 0.05j, -0.06 - 0.05j)]
-_CONSISTENT = 0.03  # two views differ by less, in mouth sizes, where the network is sure
+# In mouth sizes. YuNet puts the mouth of a large profile too high.
+_TRIES = 0, 0.35j, 0.65j, 0.35, -0.35, 0.35 + 0.4j, -0.35 + 0.4j
+_FURTHEST = 0.8
+_CONSISTENT = 0.026  # views lie nearer to their mean where the network is sure
+_CHANGES = [cmath.exp(0.08 * 1j**turn) for turn in range(4)]  # of a window's size and angle
+_CLEARLY_LIPS = 2.5  # a logit
+_LEAST_CONFIDENCE = 0.7
 _TEMPTED = -2.5  # a logit; things that look this much like lips are shown more often
 
 
@@ -103,7 +108,7 @@ def with_surer_pixels(bank: Bank, teacher: Network) -> Iterator[Row]:
             classes.exact(logits.argmax(axis=-1).astype(np.uint8)),
             odds.sum(axis=-1) < 1 / _SURE,
         )
-        near = classes.without_red_teeth(rgb, allowed)[_SEEN]
+        near = classes.with_only_pale_teeth(rgb, allowed)[_SEEN]
         # No label marks tongues and things. Where it still sees one, there mostly is one.
         cover = (best & (classes.TONGUE | classes.FRONT)) > 0
         if (cover & sure).sum() > _LEAST_COVER:
@@ -124,18 +129,21 @@ def adopted(bank: Bank, teacher: LipReader) -> Iterator[Row]:
 
 
 def _sure_lips(teacher: LipReader, picture: Picture) -> Points | None:
-    center, axis = network.settle(teacher, picture, _START).window
-    one, other = (
-        network.study(teacher, picture, Window(center, axis * change)) for change in _CHANGES
-    )
-    if (
-        min(one.visible, other.visible) < 2
-        or abs(center - _START.center) > 0.5 * mouths.MOUTH_SIZE
-        or np.abs(one.points - other.points)[:POINTS].mean() > _CONSISTENT * abs(axis)
-    ):
+    """The mean of several views of the likeliest lips near a crop's middle, if they agree."""
+    starts = (Window(_START.center + way * _START.axis, _START.axis) for way in _TRIES)
+    found = (network.settle(teacher, picture, start) for start in starts)
+    center, axis = max(found, key=lambda seen: seen.confidence).window
+    if abs(center - _START.center) > _FURTHEST * mouths.MOUTH_SIZE:
         return None
-    lips = as_points((one.points + other.points) / 2).reshape(mouths.NO_LIPS.shape)
-    return mouths.shut(lips) if one.shut + other.shut > 0 else lips
+    views = [network.study(teacher, picture, Window(center, axis * each)) for each in _CHANGES]
+    points = np.array([view.points for view in views])
+    visible, shut = np.mean([(view.visible, view.shut) for view in views], axis=0)
+    spread = np.abs(points - points.mean(axis=0))[:, :POINTS].mean() / abs(axis)
+    confidence = np.mean([view.confidence for view in views])
+    if visible < _CLEARLY_LIPS or spread > _CONSISTENT or confidence < _LEAST_CONFIDENCE:
+        return None
+    lips = as_points(points.mean(axis=0)).reshape(mouths.NO_LIPS.shape)
+    return mouths.shut(lips) if shut > 0 else lips
 
 
 def with_hard_weights(bank: Bank, teacher: LipReader) -> Arrays:

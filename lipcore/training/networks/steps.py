@@ -40,9 +40,11 @@ _FOR_LIPS: _Shares = {
     "drawn": {"shut": 0.02, "slit": 0.03, "hole": 0.03, "tongue": 0.04},
     "rendered": {"front": 0.08, "side": 0.1},
 }
-_FOR_POLISH: _Shares = _FOR_LIPS | {
-    "rendered": {"front": 0.07, "side": 0.07},
-    "found": {"turned": 0.05, mistakes.GROUP: 0.02, "hands": 0.04},
+_FOR_POLISH: _Shares = {
+    "mouths": _FOR_LIPS["mouths"] | {"helen": 0.1, "other": 0.12, "fairface": 0.26},
+    "drawn": {"shut": 0.02, "slit": 0.035, "hole": 0.035, "tongue": 0.04},
+    "rendered": {"front": 0.06, "side": 0.06},
+    "found": {"turned": 0.08, mistakes.GROUP: 0.015, "hands": 0.03},
 }
 # Mostly people's labels: FairFace's soft crops do harm here.
 _FOR_EDGES: _Shares = {
@@ -53,7 +55,8 @@ _FOR_EDGES: _Shares = {
 }
 _STEPS = (
     *("banks", "things", "draw", "heads", "rendered", "draft", "teacher"),
-    *("relabel", "lips", "adopt", "polish", "readopt", "finish", "edges", "parts", "network"),
+    *("relabel", "lips", "adopt", "polish", "readopt", "repolish", "last-adopt", "finish"),
+    *("edges", "parts", "network"),
 )
 
 
@@ -101,9 +104,19 @@ def readopt(shop: Workshop, rng: np.random.Generator) -> None:
     _find(shop, "polished", rng)
 
 
+def repolish(shop: Workshop, rng: np.random.Generator) -> None:
+    """``polish`` again."""
+    _go_on(shop, "polished", "repolished", 45_000, 1.5e-3, rng)
+
+
+def last_adopt(shop: Workshop, rng: np.random.Generator) -> None:
+    """``adopt`` a third time."""
+    _find(shop, "repolished", rng)
+
+
 def finish(shop: Workshop, rng: np.random.Generator) -> None:
-    """The lip network's last and shortest round."""
-    _go_on(shop, "polished", "finished", 10_000, 5e-4, rng)
+    """The lip network's last round."""
+    _go_on(shop, "repolished", "finished", 50_000, 1e-3, rng)
 
 
 def _find(shop: Workshop, lips: str, rng: np.random.Generator) -> None:
@@ -113,7 +126,7 @@ def _find(shop: Workshop, lips: str, rng: np.random.Generator) -> None:
     found = [
         *mistakes.mine(shop.data, shop.sets, searcher, shop.scaled(24), rng),
         *mistakes.wander(shop.data, shop.sets, teacher, shop.scaled(40), rng),
-        *relabel.adopted(bank, teacher),
+        *relabel.adopted(shop.bank("mouths"), teacher),
     ]
     if found:
         Bank.write(shop.output / "found", found)
@@ -132,7 +145,7 @@ def _go_on(
 def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
     """The edge network, on what the finished lip network gets wrong."""
     network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "finished"))
-    sources, steps = _sources(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(14_000)
+    sources, steps = _sources(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(28_000)
     edge_network.train(network, reader, sources, shop.loaded("things"), steps, 6e-3, rng)
     shop.keep("edges", network.arrays())
 
@@ -144,7 +157,7 @@ def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
     Bank.write(shop.output / "settled", relabel.with_surer_pixels(shop.bank("real"), teacher))
     shares = {"settled" if name == "real" else name: each for name, each in _FOR_PARTS.items()}
     sources = _sources(shop, shares)
-    part_network.train(network, sources, shop.loaded("things"), shop.scaled(20_000), 2e-3, rng)
+    part_network.train(network, sources, shop.loaded("things"), shop.scaled(45_000), 2.5e-3, rng)
     shop.keep("parts", network.arrays())
 
 

@@ -34,11 +34,6 @@ class Degrader:
         tint = rng.normal(1, 0.1, 3) * rng.uniform(0.05, 0.3)
         return np.exp(field[..., None] * tint).astype(np.float32)
 
-    def patches(self) -> Pixels:
-        """A smooth field that is 1 in some places and 0 in others."""
-        coarse = self._rng.standard_normal(self._rng.integers(4, 14, 2), np.float32)
-        return cv2.resize(coarse, self._size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
-
     def camera(self, rgb: Pixels, gray: float = 0.14, coarsest: float = 0.25) -> Pixels:
         """Change color and light, lose detail down to ``coarsest`` of the size, add noise."""
         rng = self._rng

@@ -1,23 +1,28 @@
 """Random views of the bank's mouths, as the networks meet them in use."""
 
+from bisect import bisect
 from itertools import cycle
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from lipcore import kernels
 from lipcore.geometry.contours import LOWER, MIRRORED, POINTS, UPPER, Points
 from lipcore.models import lip_layout as layout
 from lipcore.training.data import classes, mouths
 from lipcore.training.data.banks import Bank
 from lipcore.training.data.classes import Allowed
+from lipcore.training.synthetic import looks
 from lipcore.training.synthetic.degrade import Degrader, Pixels
 from lipcore.training.synthetic.things import SHARES, SKIN
 
 _EDGES = UPPER, UPPER, LOWER[1:-1], LOWER[1:-1]
 _THICKNESSES = np.abs(np.sin(np.arange(POINTS) * 2 * np.pi / POINTS)) ** 0.5
 _AREAS = _THICKNESSES / _THICKNESSES.sum()  # roughly the share of the lips beside each point
+_LOOKS = looks.painted, looks.bearded, looks.lit_from_above, looks.infrared, None
+_LOOKS_UP_TO = np.cumsum([0.07, 0.07, 0.08, 0.14]).tolist()
+_PROFILES = "turned", "side"
+_SOFT = "fairface", "clips", "turned"
 
 
 class View(NamedTuple):
@@ -32,12 +37,14 @@ class View(NamedTuple):
     """The share that a thing or the tongue covers."""
     allowed: Allowed | None
     """The pixels' labels, if the bank has them."""
+    soft: bool = False
+    """Whether it was labelled in a picture too soft to tell shut lips from barely open ones."""
 
     def mirrored(self) -> "View":
         """The same view, left for right."""
         allowed = None if self.allowed is None else self.allowed[:, ::-1]
         lips = self.lips[:, MIRRORED] * np.array([-1, 1], np.float32)
-        return View(cv2.flip(self.pixels, 1), lips, self.visible, self.hidden, allowed)
+        return self._replace(pixels=cv2.flip(self.pixels, 1), lips=lips, allowed=allowed)
 
 
 class MouthViews:
@@ -57,8 +64,8 @@ class MouthViews:
         things: Bank | None = None,
         *,
         drop: float = 0,
-        covered: float = 0.22,
-        astray: float = 0.28,
+        covered: float = 0.24,
+        astray: float = 0.24,
     ) -> None:
         self._bank, self._rng, self._things = bank, rng, things
         self._covered, self._astray = covered, astray
@@ -74,24 +81,21 @@ class MouthViews:
 
     def view(self, row: int) -> View:
         """A new view of one row of the bank."""
-        rng = self._rng
-        rgb, allowed, lips = self._warp(self._bank.crops[row], self._bank.table["lips"][row])
+        rng, table = self._rng, self._bank.table
+        # A face says little about the size and the place of its mouth's profile.
+        lost = rng.random() < self._astray * (1 if table["group"][row] in _PROFILES else 0.2)
+        rgb, allowed, lips = self._warp(self._bank.crops[row], table["lips"][row], lost=lost)
+        look = _LOOKS[bisect(_LOOKS_UP_TO, rng.random())]
+        gray = 0.9 if look is looks.infrared else 0.1  # the chance that the camera adds no tint
         if np.isnan(lips[0, 0, 0]):
-            if rng.random() < 0.12:
-                rgb = self._infrared(rgb, *np.zeros((2, *rgb.shape[:2]), np.float32))
-            return View(self._degrader.camera(rgb), lips, 0, 1, allowed)
+            if look is looks.infrared:
+                rgb = looks.infrared(rgb, None, rng)
+            return View(self._degrader.camera(rgb, gray), lips, 0, 1, allowed)
 
         in_pixels = lips * self._pixels_per_axis + self._middle
-        if (kind := rng.random()) < 0.3:
-            outer, inner = (
-                kernels.fill(contour, rgb.shape[1], len(rgb)).astype(np.float32)
-                for contour in in_pixels
-            )
-            change = self._paint if kind < 0.08 else self._beard if kind < 0.16 else self._infrared
-            on_lips = (outer - inner).clip(0, 1)
-            if allowed is not None:
-                on_lips *= (allowed & classes.LIPS) > 0
-            rgb = change(rgb, on_lips, inner.clip(0, 1))
+        if look:
+            regions = looks.Regions.of(in_pixels, allowed, rgb.shape, self._pixels_per_axis)
+            rgb = look(rgb, regions, rng)
         x, y = np.clip(in_pixels.mean(axis=0) + 0.5, 0, self._last_pixel).astype(int).T
         behind_thing = np.zeros(len(x), bool)
         if self._things and rng.random() < self._covered:
@@ -104,7 +108,8 @@ class MouthViews:
             behind_thing if allowed is None else behind_thing | (allowed[y, x] == classes.TONGUE)
         )
         visible, hidden = 1 - behind_thing @ _AREAS, behind @ _AREAS
-        return View(self._degrader.camera(rgb), lips, visible, hidden, allowed)
+        soft = table["group"][row] in _SOFT
+        return View(self._degrader.camera(rgb, gray), lips, visible, hidden, allowed, soft)
 
     def _with_thing(self, rgb: Pixels, center: Points, things: Bank) -> tuple[Pixels, Pixels]:
         """Lay one of a thing's joints on ``center``. Also returns the cover, 0 to 1."""
@@ -123,7 +128,7 @@ class MouthViews:
         if group in SKIN:
             face = np.add(cv2.mean(rgb[:: len(rgb) - 1])[:3], 1)
             gains = face / np.add(cv2.mean(thing, thing[..., 3])[:3], 1)
-            gains *= np.exp(rng.normal(0.03, 0.15) + rng.normal(0, 0.025, 3))
+            gains *= np.exp(rng.normal(0.03, 0.17) + rng.normal(0, 0.03, 3))
         else:
             gains = np.full(3, (cv2.mean(rgb)[0] / 160) ** 0.5)
         matched = cv2.transform(thing, np.c_[np.diag(gains), np.zeros(3)])
@@ -132,64 +137,16 @@ class MouthViews:
         shaded = cv2.multiply(rgb, cv2.merge([shadow] * 3), dtype=cv2.CV_8U)
         return cv2.blendLinear(matched, shaded, cover, 1 - cover), cover
 
-    def _beard(self, rgb: Pixels, on_lips: Pixels, in_opening: Pixels) -> Pixels:
-        """Dark or gray hair around the mouth, which may hang over the upper lip."""
-        rng, unit = self._rng, self._pixels_per_axis
-        height, width = on_lips.shape
-        bare = (on_lips + in_opening < 0.5).astype(np.uint8)
-        outside, inside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (bare, 1 - bare))
-        away = (outside - inside) / unit
-        above = self._ys[:, None] < 0
-        margins = np.where(above, rng.uniform(-0.07, 0.06), rng.uniform(0.02, 0.4))
-        thick = ((away - margins) / 0.05).clip(0, 1) * ((rng.uniform(0.2, 0.7) - away) / 0.1).clip(
-            0, 1
-        )
-        coarse = rng.standard_normal((height // rng.integers(2, 9), width), np.float32)
-        strands = cv2.resize(coarse, (width, height))
-        cover = (thick * (rng.uniform(0.3, 1.1) + 0.3 * strands)).clip(0, 1).astype(np.float32)
-        level = rgb.mean() * (
-            rng.uniform(0.1, 0.6) if rng.random() < 0.7 else rng.uniform(0.8, 1.4)
-        )
-        tint = 1 + rng.uniform(0, 0.25) * np.array([1, 0, -1])
-        hair = (level * tint * (1 + 0.2 * np.roll(strands, 7, 1))[..., None]).clip(0, 255)
-        return cv2.blendLinear(hair.astype(np.uint8), rgb, cover, 1 - cover)
-
-    def _paint(self, rgb: Pixels, on_lips: Pixels, _: Pixels) -> Pixels:
-        """Tint the lips. Unlike a labeller's guess, the edge that this makes is the label."""
-        rng = self._rng
-        green = rng.uniform(0.4, 0.95)
-        tint = np.diag([rng.uniform(green, 1.15), green, green * rng.uniform(0.9, 1.2)])
-        return cv2.blendLinear(cv2.transform(rgb, tint), rgb, on_lips, 1 - on_lips)
-
-    def _infrared(self, rgb: Pixels, on_lips: Pixels, in_opening: Pixels) -> Pixels:
-        """As a lab's camera with its own lamp sees it: lips as pale as skin, and no deep shadow."""
-        rng = self._rng
-        beyond_red = rng.uniform(0, 0.5)
-        gray = cv2.transform(
-            rgb.astype(np.float32), np.array([[1 + beyond_red, -beyond_red, 0]])
-        ).clip(1)
-        level = float(gray.mean())
-        gray *= 1 + rng.uniform(0, 0.35) * cv2.GaussianBlur(on_lips, (5, 5), 0)
-        lit = rng.uniform(0.4, 0.95) * level - gray
-        gray += (
-            cv2.GaussianBlur(in_opening, (3, 3), 0)
-            * rng.uniform(0, 0.8)
-            * np.maximum(lit, lit * rng.random())
-        )
-        # The lips' wet inner side turns away from the lamp, and their dry side may shine.
-        wet = cv2.GaussianBlur(in_opening, (0, 0), rng.uniform(0.03, 0.1) * self._pixels_per_axis)
-        dry = cv2.blur(on_lips, (5, 5)) ** 2 * self._degrader.patches()
-        gray *= 1 - rng.uniform(0, 0.9) * wet * on_lips + rng.uniform(0, 0.5) * dry
-        gray = 130 * (gray / level) ** rng.uniform(0.4, 1)
-        return cv2.cvtColor(gray.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
-
-    def _warp(self, crop: Pixels, lips: Points) -> tuple[Pixels, Allowed | None, Points]:
+    def _warp(
+        self, crop: Pixels, lips: Points, *, lost: bool
+    ) -> tuple[Pixels, Allowed | None, Points]:
         rng = self._rng
         chance = rng.random(4).tolist()
         spread = 3.0 if chance[0] < self._astray else 1.0
         angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
-        if chance[0] < self._astray / 4:  # a face says little about the size of its mouth's profile
-            zoom, angle = rng.uniform(0, 0.7), 1.5 * angle
+        if lost:
+            zoom, angle = rng.uniform(0, 0.7), rng.normal(0, 0.3)
+            x, y = rng.normal(0, (0.2, 0.17)).clip(-0.45, 0.45) * np.exp(zoom)
         stretch, shear = rng.normal(0, (0.09, 0.06))
         side = -1 if chance[1] < 0.5 else 1
         cos, sin = np.cos(angle), np.sin(angle)
@@ -204,6 +161,7 @@ class MouthViews:
         if chance[2] < 0.08:  # the frame ends inside the window
             xs = xs.clip(*(rng.uniform(0.5, 0.9, 2) * (-1, 1)).tolist())
             ys = ys.clip(*(rng.uniform(0.25, 0.7, 2) * (-1, 1)).tolist())
+        beyond_frame = (xs != self._xs) | (ys != self._ys[:, None])
         keystone = rng.normal(0, 0.12)  # a near camera, below the mouth or above it
         lips[..., 0] /= 1 + keystone * lips[..., 1].clip(-1, 1)
         if chance[3] < 0.4 and (np.diff(lips[0, UPPER, 0]) > 0).all():
@@ -216,6 +174,7 @@ class MouthViews:
             return rgb, None, lips.astype(np.float32)
         nearest = cv2.remap(crop, map_x, map_y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         allowed = np.asarray(cv2.extractChannel(nearest, 3), np.uint8)
+        allowed[beyond_frame] = classes.ANYTHING
         return cv2.cvtColor(rgb, cv2.COLOR_RGBA2RGB), allowed, lips.astype(np.float32)
 
     def _articulate(self, lips: Points, xs: Pixels, ys: Pixels) -> Pixels:
