@@ -48,6 +48,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "readopt": networks.readopt,
     "repolish": networks.repolish,
     "last-adopt": networks.last_adopt,
+    "close-ups": finder_steps.close_ups,
     "finish": networks.finish,
     "edges": networks.train_edges,
     "parts": networks.train_parts,

@@ -4,14 +4,32 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from lipcore.files import Arrays
 from lipcore.training.data.banks import Bank
 from lipcore.training.synthetic.mouth_views import MouthViews, View
+from lipcore.training.workshop import Workshop
 
 Source = tuple[Bank, dict[str, float]]
 """A bank, and the share of all views that each of its groups gives."""
 
+Shares = dict[str, dict[str, float]]
+"""For each bank, the share of all views that each of its groups gives."""
+
 _ROUND = 512  # batches; a view comes up again only after about a quarter as many
 _USES = 4
+
+
+def sources_of(shop: Workshop, shares: Shares, labels: Arrays | None = None) -> list[Source]:
+    """The rows that ``shares`` asks for, in memory. ``labels`` replaces the mouths' table."""
+    sources = []
+    for name, groups in shares.items():
+        if (shop.output / name).exists():
+            bank = shop.bank(name)
+            table = labels if name == "mouths" and labels else bank.table
+            rows = np.flatnonzero(np.isin(table["group"], list(groups)) & ~table["held_out"])
+            if len(rows):
+                sources.append((Bank(bank.crops, table).part(rows), groups))
+    return sources
 
 
 def mixed(

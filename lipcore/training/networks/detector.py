@@ -14,11 +14,13 @@ from lipcore.models import face_layout as layout
 from lipcore.training.data import scenes
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import convnet
+from lipcore.training.networks.batches import Source, mixed
 from lipcore.training.networks.convnet import Conv, ConvNet
 from lipcore.training.synthetic.degrade import Pixels
 from lipcore.training.synthetic.disguises import Disguiser
+from lipcore.training.synthetic.mouth_views import MouthViews, View
 from lipcore.training.synthetic.scene_views import Change, Edges, SceneViews, Subject
-from lipcore.windows import Window, as_complex, as_points
+from lipcore.windows import Window, as_complex, as_points, mouth_window
 
 PROPOSAL_LAYERS = (
     Conv(32, 4, stride=4),
@@ -55,7 +57,9 @@ Twins = tuple[NDArray[np.int64], Pixels]
 """Rows of a batch, and their views with a change that must not show in the rigid outputs."""
 
 _FRESH = 48  # examples drawn for a batch. The rest are earlier ones, mirrored: drawing is dear
-_RENDERED_SHARE = 0.2
+_RENDERED_SHARE = 0.3
+_CLOSE_UP_SHARE = 0.55
+_MOSTLY_HIDDEN = 0.3  # the share of the lips in view
 _FAR_FROM_UPRIGHT = 1.1  # radians
 _RIGID = [5, 6, 7, *range(10, 16)]  # the face network's pose, eyes and nose
 _DRAG_WEIGHT = 1.5
@@ -149,18 +153,34 @@ def train_mouths(
     steps: int,
     rate: float,
     rng: np.random.Generator,
+    close_ups: Sequence[Source] = (),
+    covers: Bank | None = None,
 ) -> None:
-    """Fit the network that tells a mouth from eyes, masks and the like, and finds its roll."""
+    """Fit the network that tells a mouth from eyes, masks and the like, and finds its roll.
+
+    ``close_ups`` are the lip network's banks, whose tongues and looks are truer than a scene's.
+    """
     views = SceneViews(bank, layout.MOUTH_SIDE, rng)
     draws = _draws(bank, {"close": 0.8, "photos": 0.05, "turned": 0.15}, _MOUTH_CHANGES, rng)
     mistakes = _Mistakes(bank, proposals, layout.MOUTH, 8 * steps, rng)
+
+    def viewer(bank: Bank) -> MouthViews:
+        side = layout.MOUTH_SIDE
+        return MouthViews(bank, rng, side, side, layout.MOUTH_SPAN, covers, astray=0.5)
+
+    close_views = mixed(close_ups, steps * _FRESH, viewer, rng) if close_ups else None
+
+    def subject() -> Example:
+        if close_views and rng.random() < _CLOSE_UP_SHARE:
+            return _close_up(next(close_views))
+        return _mouth(views, *next(draws), rng)
 
     def mirrored(batch: Example) -> Example:
         return Example(batch.pixels[:, :, ::-1], batch.target * _WINDOW_MIRROR, batch.weights)
 
     losses = _losses(
         network,
-        lambda: _mouth(views, *next(draws), rng),
+        subject,
         lambda row, window: _nothing(
             views, row, window, layout.MOUTH_SPAN, [1, 0, 0, 0, 0, 0], rng
         ),
@@ -332,13 +352,27 @@ def _mouth(views: SceneViews, row: int, change: Change, rng: np.random.Generator
     at = Window(center, subject.axis * math.exp(rng.normal(0, 1.5 * spread)) * turn * span)
     edges = _around(subject, rng) if rng.random() < 0.4 else None
     pixels, (face, *_) = views.view(row, at, change, edges, gray=0.35)
+    in_sight = on_mouth and face.change is not Change.MASK
+    mouth = _in_axes(face.mouth, side, span) if in_sight else None
+    return _mouth_example(pixels, mouth, face.trust[0])
+
+
+def _close_up(view: View) -> Example:
+    """One of the lip network's views, for the mouth network."""
+    in_sight = view.visible > _MOSTLY_HIDDEN
+    mouth = mouth_window(as_complex(view.lips[0])) if in_sight else None
+    return _mouth_example(view.pixels, mouth, 1)
+
+
+def _mouth_example(pixels: Pixels, mouth: Window | None, trust: float) -> Example:
+    """``mouth`` is in the view's axes."""
     target, weights = np.zeros((2, layout.WINDOW_OUTPUTS), np.float32)
     weights[layout.LOGIT] = 1
-    if on_mouth and face.change is not Change.MASK:
-        place, axis = _in_axes(face.mouth, side, span)
+    if mouth:
+        place, axis = mouth
         direction = axis / abs(axis)
         target[:] = 1, place.real, place.imag, math.log(abs(axis)), direction.real, direction.imag
-        weights[1:] = face.trust[0] * np.array([1, 1, 1, 0.4, 0.7])
+        weights[1:] = trust * np.array([1, 1, 1, 0.4, 0.7])
     return Example(pixels, target, weights)
 
 

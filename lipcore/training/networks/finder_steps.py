@@ -6,10 +6,19 @@ from lipcore import models
 from lipcore.training.data import scenes
 from lipcore.training.data.banks import Bank
 from lipcore.training.networks import detector
+from lipcore.training.networks.batches import Shares, sources_of
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
 
-_STEPS = "scenes", "proposals", "polish-proposals", "mouth-check", "face-check", "finder"
+_STEPS = (
+    "scenes",
+    "head-faces",
+    "proposals",
+    "polish-proposals",
+    "mouth-check",
+    "face-check",
+    "finder",
+)
 _FOR_PROPOSALS = {
     "fairface": 6000,
     "photos": 4500,
@@ -18,6 +27,13 @@ _FOR_PROPOSALS = {
     "elsewhere": 10_000,
 }
 _FOR_MOUTHS = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
+_CLOSE_UPS: Shares = {
+    "mouths": {"helen": 0.1, "other": 0.12, "muct": 0.08, "clips": 0.06}
+    | {"nothing": 0.1, "eyes": 0.08},
+    "drawn": {"slit": 0.03, "hole": 0.04, "tongue": 0.12},
+    "rendered": {"front": 0.12, "side": 0.06},
+    "found": {"mistakes": 0.02, "hands": 0.07},
+}
 _FOR_FACES = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, "elsewhere": 8000}
 
 
@@ -71,9 +87,21 @@ def steady_eyes(shop: Workshop, rng: np.random.Generator) -> None:
     arrays = models.read("finder", shop.output / "finder.npz")
     proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
     face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
-    bank, steps = _scenes(shop, _FOR_FACES, rng), shop.scaled(3000)
-    detector.train_faces(face, bank, _heads(shop), proposals, steps, 5e-4, rng, twins=16)
+    bank, steps = _scenes(shop, _FOR_FACES, rng), shop.scaled(14_000)
+    detector.train_faces(face, bank, _heads(shop), proposals, steps, 1.2e-3, rng, twins=12)
     shop.ship("finder", arrays | models.joined(face=face.arrays()), [*_STEPS, "steady-eyes"])
+
+
+def close_ups(shop: Workshop, rng: np.random.Generator) -> None:
+    """Show the mouth network the lip network's banks, and write finder.npz again."""
+    arrays = models.read("finder", shop.output / "finder.npz")
+    proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
+    mouth = ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check"))
+    bank, steps = _scenes(shop, _FOR_MOUTHS, rng), shop.scaled(18_000)
+    sources = sources_of(shop, _CLOSE_UPS, shop.kept("relabelled"))
+    detector.train_mouths(mouth, bank, proposals, steps, 2e-3, rng, sources, shop.loaded("things"))
+    steps_run = *_STEPS, "steady-eyes", "things", "draw", "rendered", "last-adopt", "close-ups"
+    shop.ship("finder", arrays | models.joined(mouth=mouth.arrays()), steps_run)
 
 
 def _proposals(shop: Workshop, step: str) -> ConvNet:

@@ -20,19 +20,16 @@ from lipcore.training.networks import (
     part_network,
     relabel,
 )
-from lipcore.training.networks.batches import Source
+from lipcore.training.networks.batches import Shares, sources_of
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
 
-_Shares = dict[str, dict[str, float]]
-"""For each bank, the share of all views that each of its groups gives."""
-
-_FOR_PARTS: _Shares = {
+_FOR_PARTS: Shares = {
     "real": {"real": 0.24, "fairface": 0.13},
     "drawn": {"shut": 0.08, "slit": 0.09, "hole": 0.08, "tongue": 0.1},
     "rendered": {"front": 0.19, "side": 0.09},
 }
-_FOR_LIPS: _Shares = {
+_FOR_LIPS: Shares = {
     "mouths": {
         **{"helen": 0.085, "studio": 0.025, "muct": 0.055, "other": 0.1},
         **{"fairface": 0.29, "clips": 0.075, "nothing": 0.05, "eyes": 0.02},
@@ -40,14 +37,14 @@ _FOR_LIPS: _Shares = {
     "drawn": {"shut": 0.02, "slit": 0.03, "hole": 0.03, "tongue": 0.04},
     "rendered": {"front": 0.08, "side": 0.1},
 }
-_FOR_POLISH: _Shares = {
+_FOR_POLISH: Shares = {
     "mouths": _FOR_LIPS["mouths"] | {"helen": 0.1, "other": 0.12, "fairface": 0.26},
     "drawn": {"shut": 0.02, "slit": 0.035, "hole": 0.035, "tongue": 0.04},
     "rendered": {"front": 0.06, "side": 0.06},
     "found": {"turned": 0.08, mistakes.GROUP: 0.015, "hands": 0.03},
 }
 # Mostly people's labels: FairFace's soft crops do harm here.
-_FOR_EDGES: _Shares = {
+_FOR_EDGES: Shares = {
     "mouths": {"helen": 0.3, "studio": 0.1, "muct": 0.14, "other": 0.14, "clips": 0.06},
     "drawn": {"shut": 0.01, "slit": 0.04, "hole": 0.04, "tongue": 0.03},
     "rendered": {"front": 0.07, "side": 0.07},
@@ -62,14 +59,14 @@ _STEPS = (
 
 def draft_lips(shop: Workshop, rng: np.random.Generator) -> None:
     """The lip network, on the first labels."""
-    network, sources = lip_network.new_network(), _sources(shop, {"mouths": mouths.SHARES})
+    network, sources = lip_network.new_network(), sources_of(shop, {"mouths": mouths.SHARES})
     lip_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 3e-3, rng)
     shop.keep("draft", network.state())
 
 
 def draft_parts(shop: Workshop, rng: np.random.Generator) -> None:
     """The part network, on made mouths and on what is known of real ones."""
-    network, sources = ConvNet(part_network.LAYERS), _sources(shop, _FOR_PARTS)
+    network, sources = ConvNet(part_network.LAYERS), sources_of(shop, _FOR_PARTS)
     part_network.train(network, sources, shop.loaded("things"), shop.scaled(24_000), 4e-3, rng)
     shop.keep("teacher", network.state())
 
@@ -84,7 +81,7 @@ def relabel_openings(shop: Workshop, rng: np.random.Generator) -> None:
 def train_lips(shop: Workshop, rng: np.random.Generator) -> None:
     """The lip network goes on, with those labels and with the made mouths."""
     network = ConvNet.from_state(lip_network.LAYERS, shop.kept("draft"))
-    sources = _sources(shop, _FOR_LIPS, shop.kept("relabelled"))
+    sources = sources_of(shop, _FOR_LIPS, shop.kept("relabelled"))
     lip_network.train(network, sources, shop.loaded("things"), shop.scaled(32_000), 2.5e-3, rng)
     shop.keep("lips", network.state())
 
@@ -137,7 +134,7 @@ def _go_on(
     shop: Workshop, start: str, result: str, steps: int, rate: float, rng: np.random.Generator
 ) -> None:
     network = ConvNet.from_state(lip_network.LAYERS, shop.kept(start))
-    sources = _sources(shop, _FOR_POLISH, shop.kept("weighed"))
+    sources = sources_of(shop, _FOR_POLISH, shop.kept("weighed"))
     lip_network.train(network, sources, shop.loaded("things"), shop.scaled(steps), rate, rng)
     shop.keep(result, network.state())
 
@@ -145,7 +142,7 @@ def _go_on(
 def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
     """The edge network, on what the finished lip network gets wrong."""
     network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "finished"))
-    sources, steps = _sources(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(28_000)
+    sources, steps = sources_of(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(28_000)
     edge_network.train(network, reader, sources, shop.loaded("things"), steps, 6e-3, rng)
     shop.keep("edges", network.arrays())
 
@@ -156,7 +153,7 @@ def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
     teacher = networks.part_network(network.arrays())
     Bank.write(shop.output / "settled", relabel.with_surer_pixels(shop.bank("real"), teacher))
     shares = {"settled" if name == "real" else name: each for name, each in _FOR_PARTS.items()}
-    sources = _sources(shop, shares)
+    sources = sources_of(shop, shares)
     part_network.train(network, sources, shop.loaded("things"), shop.scaled(45_000), 2.5e-3, rng)
     shop.keep("parts", network.arrays())
 
@@ -173,16 +170,3 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
 
 def _lips(shop: Workshop, name: str) -> Arrays:
     return ConvNet.from_state(lip_network.LAYERS, shop.kept(name)).arrays()
-
-
-def _sources(shop: Workshop, shares: _Shares, labels: Arrays | None = None) -> list[Source]:
-    """The rows that ``shares`` asks for, in memory. ``labels`` replaces the mouths' table."""
-    sources = []
-    for name, groups in shares.items():
-        if (shop.output / name).exists():
-            bank = shop.bank(name)
-            table = labels if name == "mouths" and labels else bank.table
-            rows = np.flatnonzero(np.isin(table["group"], list(groups)) & ~table["held_out"])
-            if len(rows):
-                sources.append((Bank(bank.crops, table).part(rows), groups))
-    return sources

@@ -80,7 +80,9 @@ def infrared(rgb: Pixels, regions: Regions | None, rng: np.random.Generator) -> 
     gray = cv2.transform(rgb.astype(np.float32), mix).clip(1)
     level = float(gray.mean())
     if regions is not None:
-        gray *= 1 + rng.uniform(-0.1, 0.35) * cv2.GaussianBlur(regions.lips, (5, 5), 0)
+        # Dark skin and stubble stay darker than lips.
+        paler = rng.uniform(-0.1, 0.3) if rng.random() < 0.75 else rng.uniform(0.3, 1)
+        gray *= 1 + paler * cv2.GaussianBlur(regions.lips, (5, 5), 0)
         # Teeth get hardly brighter than skin, and the hollow is lit.
         inside = cv2.GaussianBlur(regions.opening, (3, 3), 0)
         flatter = level * rng.uniform(0.65, 1) * (gray / level) ** rng.uniform(0.35, 1)

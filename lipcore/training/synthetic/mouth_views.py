@@ -190,7 +190,9 @@ class MouthViews:
         kind = rng.random()
         if kind < 0.12:
             stretches[::2] *= rng.uniform(0.35, 0.7)
-        elif kind < 0.4 and heights[1].max() > 0.15:
+        elif kind < 0.2:
+            stretches[::2] *= rng.uniform(1.2, 1.6)
+        elif kind < 0.45 and heights[1].max() > 0.15:
             stretches[1] = rng.uniform(0.3, 0.75) / heights[1].max()
         growth = heights * (stretches[:, None] - 1)
         top = rng.normal(0, 0.16) * xs**2 - growth.sum(axis=0) * rng.uniform(0.25, 0.6)

@@ -39,7 +39,7 @@ def render_faces(shop: Workshop, rng: np.random.Generator) -> None:
     """Write the bank ``head-faces``: RGBA crops, with ``face`` values, ``pose`` and ``lips``."""
 
     def rows() -> Iterator[Row]:
-        for held_out, count in ((False, 3000), (True, 400)):
+        for held_out, count in ((False, 8000), (True, 400)):
             stills = whole.stills(Photos(shop.data, held_out, shop.sets), rng)
             for head in islice(stills, shop.scaled(count)):
                 labels = {"face": head.face.values, "pose": head.face.pose, "lips": head.lips}
