@@ -31,6 +31,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "things": banks.draw_things,
     "draw": banks.draw_mouths,
     "heads": heads.render_mouths,
+    "second-head": heads.render_second_head,
     "head-faces": heads.render_faces,
     "proposals": finder_steps.train_proposals,
     "polish-proposals": finder_steps.polish_proposals,

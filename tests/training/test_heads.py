@@ -15,7 +15,7 @@ from lipcore.training.synthetic.heads import (
     Shown,
     close_ups,
     expressions,
-    ict,
+    meshes,
     shapes,
     skins,
     tongues,
@@ -127,5 +127,26 @@ def test_every_kind_of_expression_can_be_posed(model, kind):
 
 def test_rings_are_found_from_the_mesh(model):
     quads = quads_of(np.arange(2 * COLUMNS, 20 * COLUMNS).reshape(-1, COLUMNS)).tolist()
-    rings = ict.find_rings(quads, model.neutral, model.rings[0, 5], model.rings[8, 0])
+    rings = meshes.find_rings(quads, model.neutral, model.rings[0, 5], 15, model.rings[8, 0])
     np.testing.assert_array_equal(rings, model.rings)
+
+
+CUBE = np.array(
+    [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+)
+
+
+def test_a_subdivided_cube_has_catmull_and_clarks_points():
+    corners = 2.0 * np.argwhere(np.ones((2, 2, 2))) - 1
+    finer, quads = meshes.subdivided(CUBE)
+    points = finer @ corners
+    np.testing.assert_allclose(points[:8], corners * 5 / 9)
+    np.testing.assert_allclose(np.sort(np.abs(points[8:20])), [[0, 0.75, 0.75]] * 12)
+    np.testing.assert_allclose(points[20:], corners[CUBE].mean(axis=1))
+    assert np.bincount(quads.ravel()).tolist() == [3] * 8 + [4] * 18
+
+
+def test_a_loop_of_edges_cuts_a_tube_in_two():
+    grid = np.arange(7 * COLUMNS).reshape(7, COLUMNS)
+    cut_off = meshes.enclosed(quads_of(grid), grid[3, 0], grid[3, 1], grid[0, 5])
+    assert np.flatnonzero(cut_off).tolist() == grid[:3].ravel().tolist()

@@ -75,7 +75,7 @@ FOLDERS = {
     "cremad": "033f8b3f7ef18f3b7bfe8d1a5bbc8b66e4b9a8f6bd5a7355726af19b337003ba",
 }
 """The SHA-256 of each folder's files, joined in the order of their paths."""
-PACKAGES = {"mediapipe": "mediapipe==0.10.21"}
+PACKAGES = {"mediapipe": "mediapipe==0.10.21", "anny": "anny==0.6.2"}
 MODELS = {"sam": ("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")}
 """A name and a revision on Hugging Face. The step that uses a model downloads it."""
 

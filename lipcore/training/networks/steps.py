@@ -51,7 +51,7 @@ _FOR_EDGES: Shares = {
     "found": {"turned": 0.03},
 }
 _STEPS = (
-    *("banks", "things", "draw", "heads", "rendered", "draft", "teacher"),
+    *("banks", "things", "draw", "heads", "second-head", "rendered", "draft", "teacher"),
     *("relabel", "lips", "adopt", "polish", "readopt", "repolish", "last-adopt", "finish"),
     *("edges", "parts", "network"),
 )

@@ -1,15 +1,12 @@
 """Read the ICT-FaceKit head (MIT; USC Institute for Creative Technologies)."""
 
 import json
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
-from lipcore.training.synthetic.heads import tongues
+from lipcore.training.synthetic.heads import meshes, tongues
 from lipcore.training.synthetic.heads.model import Array, HeadModel, Part
 
 FOLDER = "ICT-FaceKit/FaceXModel"
@@ -31,10 +28,10 @@ def load(root: Path) -> HeadModel:
     indices = json.loads((folder / "vertex_indices.json").read_text(encoding="utf-8"))
     neutral = _vertices(folder / "generic_neutral_mesh.obj")
     polygons, texture_polygons = _polygons(folder / "generic_neutral_mesh.obj")
-    triangles = _triangles(polygons)
+    triangles = meshes.triangles(polygons)
     unseen = ((triangles >= _LEFT_IRIS[0]) & (triangles < _LEFT_IRIS[1])) | (triangles >= _EYES_END)
     tongue = np.linalg.norm(neutral - _ON_TONGUE, axis=1).argmin()
-    islands = _islands(_triangles(texture_polygons))
+    islands = meshes.islands(meshes.triangles(texture_polygons))
     on_tongue = islands == islands[(triangles == tongue).any(axis=1).argmax()]
     parts = np.full(len(neutral), Part.SKIN, np.uint8)
     for part, (start, end) in _PARTS.items():
@@ -46,7 +43,7 @@ def load(root: Path) -> HeadModel:
         neutral,
         triangles[~unseen.any(axis=1) & ~on_tongue],
         parts,
-        find_rings(quads, neutral, _INNERMOST, landmarks[_LEFT_INNER_CORNER]),
+        meshes.find_rings(quads, neutral, _INNERMOST, _RINGS, landmarks[_LEFT_INNER_CORNER]),
         landmarks,
         np.stack([_vertices(path) - neutral for path in sorted(folder.glob("identity*.obj"))]),
         {name: _vertices(folder / f"{name}.obj") - neutral for name in indices["expressions"]},
@@ -66,38 +63,3 @@ def _polygons(path: Path) -> tuple[list[list[int]], list[list[int]]]:
     faces = [[pair.split("/") for pair in line.split()[1:]] for line in lines if line[:2] == "f "]
     vertices, texture = ([[int(pair[i]) - 1 for pair in face] for face in faces] for i in (0, 1))
     return vertices, texture
-
-
-def _triangles(polygons: list[list[int]]) -> Array:
-    fans = [(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)]
-    return np.array(fans, np.int32)
-
-
-def _islands(triangles: Array) -> Array:
-    """The number of the connected piece that each triangle is in."""
-    size = triangles.max() + 1
-    links = (np.repeat(triangles[:, 0], 2), triangles[:, 1:].ravel())
-    graph = sparse.coo_array((np.ones(len(links[0])), links), (size, size))
-    return csgraph.connected_components(graph)[1][triangles[:, 0]]
-
-
-def find_rings(quads: list[list[int]], neutral: Array, innermost: int, left_corner: int) -> Array:
-    """``HeadModel.rings``, given a vertex on the rim of the face's hole and one at the corner."""
-    sides = {(a, b) for quad in quads for a, b in zip(quad, np.roll(quad, 1).tolist(), strict=True)}
-    along_hole = {a: b for a, b in sides if (b, a) not in sides}
-    neighbors = defaultdict(set)
-    for a, b in sides:
-        neighbors[a].add(b)
-        neighbors[b].add(a)
-    loops = [[innermost]]
-    while (following := along_hole[loops[0][-1]]) != innermost:
-        loops[0].append(following)
-    while len(loops) < _RINGS:
-        seen = {vertex for loop in loops[-2:] for vertex in loop}
-        loops.append([min(neighbors[vertex] - seen) for vertex in loops[-1]])
-    rings = np.array(loops)
-    quarter = rings.shape[1] // 4
-    rings = np.roll(rings, -np.argwhere(rings == left_corner)[0, 1], axis=1)
-    if neutral[rings[-1, quarter], 1] < neutral[rings[-1, -quarter], 1]:
-        rings = np.roll(rings[:, ::-1], 1, axis=1)
-    return rings

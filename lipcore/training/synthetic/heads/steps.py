@@ -1,4 +1,4 @@
-"""The recipe's steps that render heads. They do nothing if the 3D head is left out."""
+"""The recipe's steps that render heads. They do nothing if their 3D head is left out."""
 
 from collections.abc import Iterator
 from dataclasses import fields
@@ -9,7 +9,8 @@ import numpy as np
 
 from lipcore import progress
 from lipcore.training.data.banks import Bank, Row
-from lipcore.training.synthetic.heads import close_ups, ict, whole
+from lipcore.training.synthetic.heads import close_ups, ict, makehuman, whole
+from lipcore.training.synthetic.heads.model import HeadModel
 from lipcore.training.synthetic.heads.people import Photos
 from lipcore.training.workshop import Workshop
 
@@ -17,22 +18,33 @@ _SHARD = 1000
 
 
 def render_mouths(shop: Workshop, rng: np.random.Generator) -> None:
-    """Write ``heads/train-NN.npz`` and ``heads/held-out-NN.npz``: ``RenderedMouth``'s fields."""
-    if "ict" not in shop.used:
-        return
-    model, folder = ict.load(shop.data), shop.output / "heads"
+    """Write ``heads/train-*.npz`` and ``heads/held-out-*.npz``: ``RenderedMouth``'s fields."""
+    if "ict" in shop.used:
+        _write_mouths(shop, ict.load(shop.data), "ict", 12_000, rng)
+
+
+def render_second_head(shop: Workshop, rng: np.random.Generator) -> None:
+    """The same with MakeHuman's head, which borrows the first one's teeth."""
+    if {"ict", "anny"} <= set(shop.used):
+        _write_mouths(shop, makehuman.load(shop.data), "makehuman", 5000, rng)
+
+
+def _write_mouths(
+    shop: Workshop, model: HeadModel, head: str, count: int, rng: np.random.Generator
+) -> None:
+    folder = shop.output / "heads"
     folder.mkdir(exist_ok=True)
-    for name, held_out, count in (("train", False, 12_000), ("held-out", True, 600)):
+    for name, held_out, wanted in (("train", False, count), ("held-out", True, count // 20)):
         photos = Photos(shop.data, held_out, shop.sets)
         endless = close_ups.render(model, photos.random_skins(model, rng), photos.backgrounds, rng)
-        mouths = islice(endless, shop.scaled(count))
-        for index in progress.each(range(-(-shop.scaled(count) // _SHARD)), name):
+        mouths = islice(endless, shop.scaled(wanted))
+        for index in progress.each(range(-(-shop.scaled(wanted) // _SHARD)), name):
             shard = list(islice(mouths, _SHARD))
             columns: dict[str, Any] = {
                 field.name: [getattr(mouth, field.name) for mouth in shard]
                 for field in fields(close_ups.RenderedMouth)
             }
-            np.savez(folder / f"{name}-{index:02}.npz", **columns)
+            np.savez(folder / f"{name}-{head}-{index:02}.npz", **columns)
 
 
 def render_faces(shop: Workshop, rng: np.random.Generator) -> None:
