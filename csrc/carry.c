@@ -37,22 +37,6 @@ static lc_point apply(const double m[6], double x, double y)
     return (lc_point){m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]};
 }
 
-static void invert(const double m[6], double out[6])
-{
-    const double scale = 1 / (m[0] * m[4] - m[1] * m[3]);
-    out[0] = m[4] * scale, out[1] = -m[1] * scale, out[3] = -m[3] * scale, out[4] = m[0] * scale;
-    out[2] = -out[0] * m[2] - out[1] * m[5], out[5] = -out[3] * m[2] - out[4] * m[5];
-}
-
-/* `first`, and then `second`. */
-static void chain(const double first[6], const double second[6], double out[6])
-{
-    for (int row = 0; row < 6; row += 3)
-        for (int column = 0; column < 3; column++)
-            out[row + column] = second[row] * first[column] + second[row + 1] * first[3 + column] +
-                                (column == 2 ? second[row + 2] : 0);
-}
-
 static double pixel_of(const lc_view *view)
 {
     return lc_length((lc_point){view->warp[0], view->warp[3]});
@@ -101,10 +85,10 @@ static void compare(const lc_kernels *hot, const lc_view *before, const lc_view 
 {
     double from_picture[6], forth[6], back[6];
     float rounded[6];
-    invert(now->warp, from_picture);
-    chain(guess, from_picture, to_now);
-    chain(before->warp, to_now, forth);
-    invert(forth, back);
+    lc_invert(now->warp, from_picture);
+    lc_chain(guess, from_picture, to_now);
+    lc_chain(before->warp, to_now, forth);
+    lc_invert(forth, back);
     int is_still = 1;
     for (int i = 0; i < 6; i++) {
         rounded[i] = (float)back[i];
@@ -235,15 +219,23 @@ void lc_carry_lips(const lc_kernels *hot, const lc_view *before, const lc_view *
     pass_gate(gate, variances, 2 * LC_POINTS, elapsed, shift);
 }
 
+lc_grid lc_head_grid(lc_window face)
+{
+    lc_grid grid = {.width = HEAD_WIDTH, .height = HEAD_HEIGHT};
+    face.center = lc_from_window(face, 0, -HEAD_RAISE);
+    lc_warp(face, HEAD_WIDTH, HEAD_HEIGHT, HEAD_SPAN, grid.warp);
+    return grid;
+}
+
 void lc_view_head(const lc_kernels *hot, const lc_picture *picture, lc_window face, lc_view *view)
 {
     /* The first plane is enough, and of a video frame it is a third of the work. */
     lc_picture first = {.planes = {picture->planes[0]}, .plane_count = 1};
     first.color[first.planes[0].channels == 1 ? 0 : 1] = 1;
-    face.center = lc_from_window(face, 0, -HEAD_RAISE);
-    view->width = HEAD_WIDTH, view->height = HEAD_HEIGHT;
-    lc_warp(face, HEAD_WIDTH, HEAD_HEIGHT, HEAD_SPAN, view->warp);
-    hot->sample_planes(&first, view->warp, NULL, HEAD_WIDTH, HEAD_HEIGHT, view->pixels);
+    const lc_grid grid = lc_head_grid(face);
+    view->width = grid.width, view->height = grid.height;
+    memcpy(view->warp, grid.warp, sizeof grid.warp);
+    hot->sample(&first, &grid, LC_PLANES, view->pixels);
 }
 
 /* Leave out the eyes, and whatever else changes far more than the rest: a hand, a raised cheek. */

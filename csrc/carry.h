@@ -28,7 +28,10 @@ void lc_carry_lips(const lc_kernels *hot, const lc_view *before, const lc_view *
                    const float *seen_before, const float *seen_now, const float *lips,
                    double elapsed, lc_gate *gate, float *shift);
 
-/* Cut the brows, the eyes and the bridge of the nose out of a face's window. */
+/* The brows, the eyes and the bridge of the nose in a face's window. */
+lc_grid lc_head_grid(lc_window face);
+
+/* Cut that out of the first plane. */
 void lc_view_head(const lc_kernels *hot, const lc_picture *picture, lc_window face, lc_view *view);
 
 /* The same as lc_carry_lips for LC_HEAD_POINTS points on a head, of which the first two are the

@@ -16,6 +16,11 @@
 #define MOST_PIXELS PIXELS
 #endif
 
+/* A cache line is asked for with each so many multiply-adds, about as fast as memory delivers.
+ * With more at once, the processor would wait. */
+#define WORK_A_WISH 2048
+#define MOST_WISHES 32
+
 #define STEP_WEIGHTS (LC_GROUP * LC_STEP)
 
 /* What all tiles of some channels share. */
@@ -26,6 +31,7 @@ typedef struct {
     const int8_t *weights[DEEPEST];
     ptrdiff_t row_length, row_stride, channels;
     int rows, rectify;
+    lc_wishes *wishes;
 } tile_channels;
 
 /* Where a tile's pixels read, add and write. Their outputs are adjacent. */
@@ -135,8 +141,9 @@ static void choose_channels(tile_channels *with, const lc_layer *layer, const lc
 
 /* Every pixel of some channels: their weights stay in cache throughout. Tiles run on from one row
  * to the next, and the last one overlaps the one before. */
-LC_INLINE void sweep(tile_channels *with, tile_fn *run_tile, int pixels, const lc_layer *layer,
-                     const lc_map *in, const lc_map *skip, const lc_map *out, int channel)
+LC_INLINE void sweep(tile_channels *with, tile_fn *run_tile, int pixels, int vectors,
+                     const lc_layer *layer, const lc_map *in, const lc_map *skip, const lc_map *out,
+                     int channel)
 {
     const int width = out->width;
     const int shift = skip && (skip->width != width || skip->height != out->height) ? 1 : 0;
@@ -144,6 +151,9 @@ LC_INLINE void sweep(tile_channels *with, tile_fn *run_tile, int pixels, const l
     const ptrdiff_t across = (ptrdiff_t)layer->stride_x * in->channels;
     const ptrdiff_t down = layer->stride_y * with->row_stride;
     const uint8_t *const corner = lc_pixel(in, -layer->pad_x, -layer->pad_y);
+    const ptrdiff_t work = with->row_length * with->rows * pixels * vectors * LC_LANES;
+    const int wishes =
+        work < MOST_WISHES * WORK_A_WISH ? (int)(work / WORK_A_WISH) + 1 : MOST_WISHES;
     tile_pixels at = {.out = NULL};
 
     int x = 0, y = 0;
@@ -161,6 +171,8 @@ LC_INLINE void sweep(tile_channels *with, tile_fn *run_tile, int pixels, const l
                 x = 0, from = corner + ++y * down;
         }
         at.out = out->values + first * channels + channel;
+        if (with->wishes)
+            lc_grant(with->wishes, wishes);
         run_tile(with, &at);
     }
 }
@@ -175,7 +187,7 @@ static float largest_lane(lc_vector vector)
 }
 
 lc_range LC_KERNEL(convolve)(const lc_layer *layer, const lc_map *in, const lc_map *skip,
-                             const lc_map *out)
+                             const lc_map *out, lc_wishes *wishes)
 {
     tile_channels with = {
         .row_length = (ptrdiff_t)layer->columns * in->channels,
@@ -183,28 +195,41 @@ lc_range LC_KERNEL(convolve)(const lc_layer *layer, const lc_map *in, const lc_m
         .channels = out->channels,
         .rows = layer->rows,
         .rectify = layer->rectify,
+        .wishes = wishes && wishes->granted < wishes->count ? wishes : NULL,
     };
     for (int channel = 0; channel < out->channels; channel += DEEPEST * LC_LANES) {
         const int left = (out->channels - channel) / LC_LANES;
         const int vectors = left < DEEPEST ? left : DEEPEST;
         choose_channels(&with, layer, in, channel, vectors);
         if ((ptrdiff_t)out->width * out->height < PIXELS_OF(vectors))
-            sweep(&with, SINGLE_PIXELS[vectors - 1], 1, layer, in, skip, out, channel);
+            sweep(&with, SINGLE_PIXELS[vectors - 1], 1, vectors, layer, in, skip, out, channel);
         else if (PIXELS_OF(vectors) == PIXELS)
-            sweep(&with, WHOLE_TILES[vectors - 1], PIXELS, layer, in, skip, out, channel);
+            sweep(&with, WHOLE_TILES[vectors - 1], PIXELS, vectors, layer, in, skip, out, channel);
         else
-            sweep(&with, WHOLE_TILES[vectors - 1], MOST_PIXELS, layer, in, skip, out, channel);
+            sweep(&with, WHOLE_TILES[vectors - 1], MOST_PIXELS, vectors, layer, in, skip, out,
+                  channel);
     }
     return (lc_range){-largest_lane(with.negated_low), largest_lane(with.high)};
 }
 
-/* Choose a map's unit and zero, and fill it with zeros. Returns the levels for a value of 1. */
+static void clear_border(lc_map *map)
+{
+    const int level = map->zero ^ LC_STORED_OFFSET;
+    const size_t edge = (size_t)(lc_row_stride(map) + map->channels);
+    memset(map->levels, level, edge);
+    memset(lc_pixel(map, map->width, map->height - 1), level, edge);
+    for (int y = 0; y < map->height - 1; y++) /* a row's last pixel and the next one's first */
+        for (int at = 0; at < 2 * map->channels; at += 2 * LC_STEP)
+            memset(lc_pixel(map, map->width, y) + at, level, 2 * LC_STEP);
+}
+
+/* Choose a map's unit and zero, and put zeros around it. Returns the levels for a value of 1. */
 static float scale_to(lc_map *map, lc_range range)
 {
     /* One level is spare, since the zero must be a whole one. */
     const float gain = 254 / (range.high - range.low + 1e-20f);
     map->unit = 1 / gain, map->zero = (int)ceilf(-range.low * gain);
-    memset(map->levels, map->zero ^ LC_STORED_OFFSET, lc_level_count(map));
+    clear_border(map);
     return gain;
 }
 
@@ -259,28 +284,27 @@ static plane_summary summary_of(const float *plane, ptrdiff_t count)
     return (plane_summary){mean + MID_GRAY, square / (double)count - mean * mean, least, largest};
 }
 
-void LC_KERNEL(quantize_window)(lc_map *map, const float *planes, int standardize)
+void LC_KERNEL(quantize_window)(lc_map *map, const float *planes)
 {
+    if (!planes) {
+        map->unit = 1, map->zero = 0;
+        clear_border(map);
+        return;
+    }
     const int width = map->width;
     const ptrdiff_t count = (ptrdiff_t)width * map->height;
-    float means[3] = {0};
-    lc_range range = {0, 255};
+    float means[3];
+    /* A range of at least a gray level, or a flat window's rounding errors would fill it. */
+    lc_range range = {-0.5f, 0.5f};
     double variance = 0;
-    if (standardize) {
-        /* A range of at least a gray level, or a flat window's rounding errors would fill it. */
-        range = (lc_range){-0.5f, 0.5f};
-        for (int c = 0; c < 3; c++) {
-            const plane_summary plane = summary_of(planes + c * count, count);
-            means[c] = (float)plane.mean, variance += plane.variance / 3;
-            range.low = fminf(range.low, plane.least - means[c]);
-            range.high = fmaxf(range.high, plane.largest - means[c]);
-        }
+    for (int c = 0; c < 3; c++) {
+        const plane_summary plane = summary_of(planes + c * count, count);
+        means[c] = (float)plane.mean, variance += plane.variance / 3;
+        range.low = fminf(range.low, plane.least - means[c]);
+        range.high = fmaxf(range.high, plane.largest - means[c]);
     }
-    float gain = scale_to(map, range);
-    if (standardize)
-        map->unit *= lc_standard_gain(variance);
-    else
-        map->unit = gain = 1; /* whole gray levels stay whole */
+    const float gain = scale_to(map, range);
+    map->unit *= lc_standard_gain(variance);
 
     const float offset = (float)map->zero + 0.5f;
     const float red = offset - means[0] * gain, green = offset - means[1] * gain,

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "preload.h"
+
 /* Output channels come in groups of this many. */
 #define LC_GROUP 16
 /* A step multiplies this many adjacent bytes of a map. A window has as many channels: RGB and 0. */
@@ -43,15 +45,17 @@ typedef struct {
 
 /* out's values = rectify(bias + weights * in's levels + skip's values). Returns their range.
  * The caller makes the sizes agree. `skip` is NULL, or has out's channels and either its size or
- * half of it, rounded up (each pixel then repeats). */
+ * half of it, rounded up (each pixel then repeats). Some `wishes`, if any, are granted meanwhile.
+ */
 typedef lc_range lc_convolve_fn(const lc_layer *layer, const lc_map *in, const lc_map *skip,
-                                const lc_map *out);
+                                const lc_map *out, lc_wishes *wishes);
 
 /* Round a map's values, which lie in a finite `range`, into its levels, border included. */
 typedef void lc_quantize_fn(lc_map *map, lc_range range);
 
-/* Round a window from lc_sample_planes into a map's levels, standardized or as it is. */
-typedef void lc_quantize_window_fn(lc_map *map, const float *planes, int standardize);
+/* Standardize a window in LC_PLANES, and round it into a map's levels. Without `planes` only the
+ * border is made, for a window in LC_LEVELS. */
+typedef void lc_quantize_window_fn(lc_map *map, const float *planes);
 
 static inline ptrdiff_t lc_row_stride(const lc_map *map)
 {

@@ -19,6 +19,7 @@
     X(flow_cells, isa)                                                                             \
     X(flow_points, isa)                                                                            \
     X(glance, isa)                                                                                 \
+    X(glance_wishes, isa)                                                                          \
     X(gmm, isa)                                                                                    \
     X(level_set, isa)                                                                              \
     X(normalize, isa)                                                                              \
@@ -26,7 +27,6 @@
     X(quantize_window, isa)                                                                        \
     X(resample, isa)                                                                               \
     X(sample, isa)                                                                                 \
-    X(sample_planes, isa)                                                                          \
     X(scan, isa)                                                                                   \
     X(standardize, isa)                                                                            \
     X(startled, isa)                                                                               \

@@ -32,7 +32,14 @@ LC_INLINE int32_t sum_words(const uint8_t *bytes, int step)
     return (int32_t)(pairs * 0x0001000100010001u >> 48);
 }
 
-static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
+/* Where the cells lie in a plane. Each has words that are `step` apart, or one byte if they do not
+ * fit a row. */
+typedef struct {
+    int32_t offsets[CELLS];
+    int step, length; /* bytes */
+} cells;
+
+static void place_cells(const lc_plane *plane, int width, int height, cells *restrict at)
 {
     const double *m = plane->from_picture, across = (double)width / SIDE,
                  down = (double)height / SIDE;
@@ -46,17 +53,45 @@ static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
     const float y0 = (float)(m[3] * (across - 1) / 2 + m[4] * (down - 1) / 2 + m[5] + 0.5);
     const float xx = (float)(m[0] * across), xy = (float)(m[1] * down);
     const float yx = (float)(m[3] * across), yy = (float)(m[4] * down);
-    int32_t offsets[CELLS];
-    for (int i = 0; i < CELLS; i++) {
-        const float x = (float)(i % SIDE), y = (float)(i / SIDE);
-        offsets[i] = within(y0 + yx * x + yy * y, plane->height - 1) * plane->row_stride +
-                     within(x0 + xx * x + xy * y, last_column) * channels;
+    const int32_t last_row = plane->height - 1, stride = plane->row_stride;
+    for (int y = 0; y < SIDE; y++) {
+        LC_KEEP_LOOP
+        for (int x = 0; x < SIDE; x++)
+            at->offsets[y * SIDE + x] =
+                within(y0 + yx * (float)x + yy * (float)y, last_row) * stride +
+                within(x0 + xx * (float)x + xy * (float)y, last_column) * channels;
     }
-    for (int i = 0; i < CELLS; i++) {
-        LC_PREFETCH(plane->data + offsets[(i + 2 * SIDE) % CELLS] + (fits ? run / 2 : 0));
-        const uint8_t *bytes = plane->data + offsets[i];
-        gray[i] = fits ? (float)sum_words(bytes, step) * (1.f / (8 * WORDS)) : bytes[0];
-    }
+    at->step = step, at->length = fits ? run : 1;
+}
+
+void LC_KERNEL(glance_wishes)(const lc_picture *picture, int width, int height, lc_wishes *wishes)
+{
+    cells at;
+    place_cells(picture->planes, width, height, &at);
+    const uintptr_t data = (uintptr_t)picture->planes->data;
+    const int32_t skew = (int32_t)(data % LC_CACHE_LINE);
+    int32_t last = INT32_MIN;
+    int count = 0;
+    for (int i = 0; i < CELLS; i++)
+        for (int end = 0; end < 2; end++) { /* each line once, and without a branch */
+            const int32_t line = (at.offsets[i] + skew + end * (at.length - 1)) & -LC_CACHE_LINE;
+            wishes->offsets[count] = line;
+            count += line != last ? 1 : 0, last = line;
+        }
+    wishes->base = data - (uintptr_t)skew, wishes->count = count, wishes->granted = 0;
+}
+
+static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
+{
+    cells at;
+    place_cells(plane, width, height, &at);
+    /* Down the columns: memory delivers more when it is asked for many rows at once. */
+    for (int x = 0; x < SIDE; x++)
+        for (int i = x; i < CELLS; i += SIDE) {
+            const uint8_t *bytes = plane->data + at.offsets[i];
+            gray[i] =
+                at.length > 1 ? (float)sum_words(bytes, at.step) * (1.f / (8 * WORDS)) : *bytes;
+        }
 }
 
 LC_INLINE float total(const float columns[SIDE])

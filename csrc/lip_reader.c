@@ -27,19 +27,19 @@ static void average_mirrored(float *outputs, const float *mirrored, int count)
 
 /* One look. `planes` has room for the window and for its mirror image. */
 static int look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-                lc_window window, int mirror, float *planes, float *outputs)
+                lc_window window, int mirror, float *planes, lc_wishes *wishes, float *outputs)
 {
     const lc_plan *plan = &reader->lips_plan;
     const int width = plan->maps[0].width, height = plan->maps[0].height;
-    double warp[6];
-    lc_warp(window, width, height, reader->span, warp);
-    hot->sample_planes(picture, warp, NULL, width, height, planes);
-    if (!lc_forward(hot, reader->lips, plan, planes, outputs))
+    lc_grid grid = {.width = width, .height = height};
+    lc_warp(window, width, height, reader->span, grid.warp);
+    hot->sample(picture, &grid, LC_PLANES, planes);
+    if (!lc_forward(hot, reader->lips, plan, planes, wishes, outputs))
         return 0;
     if (mirror) {
         float *const mirrored = planes + (ptrdiff_t)3 * width * height, others[LC_MOST_OUTPUTS];
         mirror_rows(mirrored, planes, width, 3 * height);
-        if (!lc_forward(hot, reader->lips, plan, mirrored, others))
+        if (!lc_forward(hot, reader->lips, plan, mirrored, wishes, others))
             return 0;
         average_mirrored(outputs, others, reader->lips->outputs);
     }
@@ -64,25 +64,30 @@ static void mirror_ribbon(float ribbon[3][LC_RIBBON_ROWS][LC_RIBBON_COLUMNS])
 
 /* Move lips in the picture by the edge network's shifts. */
 static int snap(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-                lc_window window, int mirror, float *lips)
+                lc_window window, int mirror, lc_wishes *wishes, float *lips)
 {
     const double step = lc_length(window.axis) / reader->steps;
     const double origin[2] = {window.center.x, window.center.y};
-    const double warp[6] = {step, 0, origin[0], 0, step, origin[1]};
     float normals[LC_COORDINATES], places[2 * RIBBON_PIXELS];
-    float ribbon[3][LC_RIBBON_ROWS][LC_RIBBON_COLUMNS];
+    const lc_grid grid = {{step, 0, origin[0], 0, step, origin[1]},
+                          LC_RIBBON_COLUMNS,
+                          LC_RIBBON_ROWS,
+                          .places = places};
+    _Alignas(LC_CACHE_LINE) float ribbon[3][LC_RIBBON_ROWS][LC_RIBBON_COLUMNS];
     float shifts[LC_ARC_POINTS][LC_ARCS][2], others[LC_ARC_POINTS][LC_ARCS][2];
 
     for (int i = 0; i < LC_COORDINATES; i++)
         lips[i] = (float)((lips[i] - origin[i % 2]) / step);
     lc_lip_normals(lips, normals);
     lc_ribbon(lips, normals, places);
-    hot->sample_planes(picture, warp, places, LC_RIBBON_COLUMNS, LC_RIBBON_ROWS, (float *)ribbon);
-    if (!lc_forward(hot, reader->edges, &reader->edges_plan, (float *)ribbon, (float *)shifts))
+    hot->sample(picture, &grid, LC_PLANES, ribbon);
+    if (!lc_forward(hot, reader->edges, &reader->edges_plan, (float *)ribbon, wishes,
+                    (float *)shifts))
         return 0;
     if (mirror) {
         mirror_ribbon(ribbon);
-        if (!lc_forward(hot, reader->edges, &reader->edges_plan, (float *)ribbon, (float *)others))
+        if (!lc_forward(hot, reader->edges, &reader->edges_plan, (float *)ribbon, wishes,
+                        (float *)others))
             return 0;
         for (int point = 0; point < LC_ARC_POINTS; point++)
             for (int arc = 0; arc < LC_ARCS; arc++) {
@@ -99,16 +104,18 @@ static int snap(const lc_kernels *hot, const lc_lip_reader *reader, const lc_pic
 }
 
 int lc_read_lips(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-                 lc_window window, lc_read_options options, lc_reading *reading, float *green)
+                 lc_window window, lc_read_options options, lc_reading *reading, float *green,
+                 lc_wishes *wishes)
 {
     const lc_map *size = &reader->lips_plan.maps[0];
     const size_t pixels = (size_t)size->width * (size_t)size->height;
-    float *const planes = malloc((options.mirror ? 6 : 3) * pixels * sizeof(float));
-    if (!planes)
+    void *const memory = malloc((options.mirror ? 6 : 3) * pixels * sizeof(float) + LC_CACHE_LINE);
+    if (!memory)
         return 0;
+    float *const planes = lc_on_line(memory);
     int done;
     for (int count = 1;; count++) {
-        done = look(hot, reader, picture, window, options.mirror, planes, reading->outputs);
+        done = look(hot, reader, picture, window, options.mirror, planes, wishes, reading->outputs);
         if (!done)
             break;
         if (green && count == 1)
@@ -118,8 +125,9 @@ int lc_read_lips(const lc_kernels *hot, const lc_lip_reader *reader, const lc_pi
             break;
         window = reading->window;
     }
-    free(planes);
+    free(memory);
     if (done && options.snap && reader->edges)
-        return snap(hot, reader, picture, reading->window, options.mirror, reading->outputs);
+        return snap(hot, reader, picture, reading->window, options.mirror, wishes,
+                    reading->outputs);
     return done;
 }

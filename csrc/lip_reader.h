@@ -30,9 +30,10 @@ typedef struct {
     lc_window window;               /* on those contours */
 } lc_reading;
 
-/* `green` is NULL, or gets that channel of the first look's window, in 0-255.
+/* `green` is NULL, or gets that channel of the first look's window, in 0-255. `wishes` may be NULL.
  * Returns 0 if memory ran out. */
 int lc_read_lips(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-                 lc_window window, lc_read_options options, lc_reading *reading, float *green);
+                 lc_window window, lc_read_options options, lc_reading *reading, float *green,
+                 lc_wishes *wishes);
 
 #endif

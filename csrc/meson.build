@@ -30,6 +30,7 @@ plain_sources = files(
   'processor.c',
   'pursuit.c',
   'raster.c',
+  'reach.c',
   'ribbon.c',
   'window.c',
 )

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define LARGEST_SIDE 32767
-#define CACHE_LINE 64         /* vector loads that straddle two cost double */
 #define UNPLACED ((size_t)-1) /* the levels of a map that no layer multiplies */
 
 static int side_after(int side, int kernel, int stride, int pad)
@@ -32,11 +31,12 @@ static size_t value_bytes(const lc_map *map)
     return sizeof(float) * (size_t)map->width * (size_t)map->height * (size_t)map->channels;
 }
 
-/* Lengthen the plan's block. Returns where the new part starts. */
+/* Lengthen the plan's block. Returns where the new part starts: on a cache line, since vector
+ * loads that straddle two cost double. */
 static size_t reserve(lc_plan *plan, size_t bytes)
 {
     const size_t start = plan->bytes;
-    plan->bytes += (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    plan->bytes += (bytes + LC_CACHE_LINE - 1) / LC_CACHE_LINE * LC_CACHE_LINE;
     return start;
 }
 
@@ -44,7 +44,8 @@ static size_t reserve(lc_plan *plan, size_t bytes)
  * later layer adds keep theirs further on. */
 static void place_maps(const lc_network *network, lc_plan *plan)
 {
-    size_t largest = 0;
+    const lc_map *window = plan->maps;
+    size_t largest = network->standardize ? value_bytes(window) / LC_STEP * 3 : 0;
     for (int i = 1; i <= network->count; i++)
         if (!is_among(i, network->skips, network->count) && value_bytes(&plan->maps[i]) > largest)
             largest = value_bytes(&plan->maps[i]);
@@ -82,41 +83,80 @@ lc_plan_status lc_lay_out(const lc_network *network, int width, int height, lc_p
     return LC_PLANNED;
 }
 
-/* Returns whether every map was finite. */
-static int run_layers(const lc_kernels *hot, const lc_network *network, lc_map *maps)
+static void put_outputs(const lc_network *network, const lc_map *last, float *out)
 {
+    const ptrdiff_t pixels = (ptrdiff_t)last->width * last->height;
+    const size_t length = sizeof(float) * (size_t)network->outputs;
+    if (network->outputs == last->channels)
+        memcpy(out, last->values, (size_t)pixels * length);
+    else
+        for (ptrdiff_t pixel = 0; pixel < pixels; pixel++)
+            memcpy(out + pixel * network->outputs, last->values + pixel * last->channels, length);
+}
+
+static void run_layers(const lc_kernels *hot, const lc_network *network, lc_map *maps,
+                       lc_wishes *wishes, float *out)
+{
+    const lc_map *last = &maps[network->count];
     for (int i = 0; i < network->count; i++) {
         const lc_map *skip = network->skips[i] == LC_NO_SKIP ? NULL : &maps[network->skips[i]];
-        const lc_range range =
-            hot->convolve(&network->layers[i], &maps[network->sources[i]], skip, &maps[i + 1]);
-        if (!isfinite(range.high - range.low))
-            return 0;
+        const lc_range range = hot->convolve(&network->layers[i], &maps[network->sources[i]], skip,
+                                             &maps[i + 1], wishes);
+        if (!isfinite(range.high - range.low)) {
+            for (ptrdiff_t at = 0; at < (ptrdiff_t)last->width * last->height * network->outputs;
+                 at++)
+                out[at] = NAN;
+            return;
+        }
         if (maps[i + 1].levels)
             hot->quantize(&maps[i + 1], range);
     }
-    return 1;
+    put_outputs(network, last, out);
 }
 
-int lc_forward(const lc_kernels *hot, const lc_network *network, const lc_plan *plan,
-               const float *window, float *out)
+/* Give the plan's maps their memory. Returns what to free, or NULL. */
+static void *allocate(const lc_network *network, const lc_plan *plan, lc_map *maps)
 {
-    uint8_t *const allocated = malloc(plan->bytes + CACHE_LINE);
+    uint8_t *const allocated = malloc(plan->bytes + LC_CACHE_LINE);
     if (!allocated)
-        return 0;
-    uint8_t *const block = allocated + (CACHE_LINE - (uintptr_t)allocated % CACHE_LINE);
-    lc_map maps[LC_MOST_LAYERS + 1];
+        return NULL;
+    uint8_t *const block = lc_on_line(allocated);
     for (int i = 0; i <= network->count; i++) {
         maps[i] = plan->maps[i];
         maps[i].values = (float *)(block + plan->values[i]);
         maps[i].levels = plan->levels[i] == UNPLACED ? NULL : block + plan->levels[i];
     }
-    hot->quantize_window(maps, window, network->standardize);
-    const int finite = run_layers(hot, network, maps);
+    return allocated;
+}
 
-    const lc_map *last = &maps[network->count];
-    for (ptrdiff_t pixel = 0; pixel < (ptrdiff_t)last->width * last->height; pixel++)
-        for (int c = 0; c < network->outputs; c++)
-            *out++ = finite ? last->values[pixel * last->channels + c] : NAN;
-    free(allocated);
+int lc_forward(const lc_kernels *hot, const lc_network *network, const lc_plan *plan,
+               const float *window, lc_wishes *wishes, float *out)
+{
+    lc_map maps[LC_MOST_LAYERS + 1];
+    void *const memory = allocate(network, plan, maps);
+    if (!memory)
+        return 0;
+    hot->quantize_window(maps, window);
+    run_layers(hot, network, maps, wishes, out);
+    free(memory);
+    return 1;
+}
+
+int lc_run(const lc_kernels *hot, const lc_network *network, const lc_plan *plan,
+           const lc_picture *picture, const lc_grid *grid, float *out)
+{
+    lc_map maps[LC_MOST_LAYERS + 1];
+    void *const memory = allocate(network, plan, maps);
+    if (!memory)
+        return 0;
+    if (network->standardize) {
+        hot->sample(picture, grid, LC_PLANES, maps->values);
+        hot->quantize_window(maps, maps->values);
+    } else {
+        hot->sample(picture, grid, LC_LEVELS, lc_pixel(maps, 0, 0));
+        hot->quantize_window(maps, NULL);
+    }
+    run_layers(hot, network, maps, NULL, out);
+    free(memory);
     return 1;
 }

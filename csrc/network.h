@@ -27,9 +27,14 @@ typedef enum { LC_PLANNED, LC_BAD_SIZE, LC_BAD_SKIP } lc_plan_status;
 
 lc_plan_status lc_lay_out(const lc_network *network, int width, int height, lc_plan *plan);
 
-/* Run the network on a window from lc_sample_planes. `out` gets the last map, (rows, columns,
- * outputs), or NaN throughout if a map overflowed. Returns 0 if memory ran out. */
+/* Run a network that standardizes on a window in LC_PLANES. `out` gets the last map, (rows,
+ * columns, outputs), or NaN throughout if a map overflowed. `wishes` may be NULL.
+ * Returns 0 if memory ran out. */
 int lc_forward(const lc_kernels *hot, const lc_network *network, const lc_plan *plan,
-               const float *window, float *out);
+               const float *window, lc_wishes *wishes, float *out);
+
+/* The same for any network, on a window that it cuts. The plan is for the grid's size. */
+int lc_run(const lc_kernels *hot, const lc_network *network, const lc_plan *plan,
+           const lc_picture *picture, const lc_grid *grid, float *out);
 
 #endif

@@ -4,26 +4,6 @@
 
 #define RUN 256 /* cells handled together */
 
-static int clamped(double value, int low, int high)
-{
-    return value > low ? (value < high ? (int)value : high) : low; /* NaN becomes low */
-}
-
-void lc_reach(const lc_plane *plane, const double warp[6], int width, int height, int box[4])
-{
-    const int sizes[2] = {plane->width, plane->height};
-    for (int axis = 0; axis < 2; axis++) {
-        const double *row = plane->from_picture + 3 * axis;
-        const double across = row[0] * warp[0] + row[1] * warp[3];
-        const double down = row[0] * warp[1] + row[1] * warp[4];
-        const double middle = row[0] * warp[2] + row[1] * warp[5] + row[2] +
-                              (across * (width - 1) + down * (height - 1)) / 2;
-        const double half = (fabs(across) * width + fabs(down) * height) / 2;
-        box[axis] = clamped(middle - half, 0, sizes[axis] - 2);
-        box[2 + axis] = clamped(middle + half + 2, box[axis] + 2, sizes[axis]) - box[axis];
-    }
-}
-
 void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins)
 {
     for (ptrdiff_t start = 0; start < count; start += RUN) {
@@ -57,7 +37,8 @@ void lc_shares(const float *margins, int columns, int rows, const double warp[6]
             *out = 0;
             if (!(u >= 0 && u < (float)(columns - 1) && v >= 0 && v < (float)(rows - 1)))
                 continue;
-            const float *above = margins + (ptrdiff_t)v * columns + (int)u, *below = above + columns;
+            const float *above = margins + (ptrdiff_t)v * columns + (int)u,
+                        *below = above + columns;
             const float right = u - (float)(int)u, down = v - (float)(int)v;
             const float top = above[0] + right * (above[1] - above[0]);
             const float along_v = below[0] + right * (below[1] - below[0]) - top;

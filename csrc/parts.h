@@ -6,9 +6,6 @@
 
 #define LC_CLASSES 8
 
-/* The rectangle of a plane, x, y, width and height, that lc_sample can read for a window. */
-void lc_reach(const lc_plane *plane, const double warp[6], int width, int height, int box[4]);
-
 /* Fill `margins` (count) with how far the first side's best class leads the second's. `scores` is
  * (count, LC_CLASSES), and `sides` (2, LC_CLASSES) is added to them: a large handicap keeps a class
  * off a side. */

@@ -13,7 +13,11 @@
 
 #if LC_LANES == 1
 typedef int32_t lc_sums;
+typedef uint32_t lc_words;
+#define LC_LANE(vector, index) (vector)
 #else
+#define LC_LANE(vector, index) (vector)[index]
+typedef uint32_t lc_words __attribute__((vector_size(4 * LC_LANES), aligned(4), may_alias));
 typedef int32_t lc_sums __attribute__((vector_size(4 * LC_LANES), aligned(4), may_alias));
 #if defined(__SSE2__)
 #include <immintrin.h>
@@ -97,6 +101,92 @@ LC_INLINE lc_vector lc_floats(lc_sums sums)
 #endif
 }
 
+/* Toward zero. */
+LC_INLINE lc_sums lc_wholes(lc_vector values)
+{
+#if LC_LANES == 1
+    return (int32_t)values;
+#else
+    return __builtin_convertvector(values, lc_sums);
+#endif
+}
+
+/* In each lane, the dot product of the two signed 16-bit halves. */
+LC_INLINE lc_sums lc_dot_halves(lc_sums a, lc_sums b)
+{
+#if LC_LANES == 16
+    return (lc_sums)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif LC_LANES == 8
+    return (lc_sums)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif LC_LANES == 4 && defined(__SSE2__)
+    return (lc_sums)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#elif LC_LANES == 4 && defined(__aarch64__)
+    return (lc_sums)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)),
+                               vmull_high_s16((int16x8_t)a, (int16x8_t)b));
+#else
+    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+/* All bits in the lanes in which a < b, and none in the others. */
+LC_INLINE lc_sums lc_below(lc_sums a, lc_sums b) { return LC_LANES == 1 ? -(a < b) : a < b; }
+
+LC_INLINE lc_sums lc_least(lc_sums a, lc_sums b)
+{
+#if LC_LANES == 16
+    return (lc_sums)_mm512_min_epi32((__m512i)a, (__m512i)b);
+#elif LC_LANES == 8
+    return (lc_sums)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#elif LC_LANES == 4 && defined(__ARM_NEON)
+    return (lc_sums)vminq_s32((int32x4_t)a, (int32x4_t)b);
+#else
+    return b ^ (lc_below(a, b) & (a ^ b));
+#endif
+}
+
+LC_INLINE lc_sums lc_most(lc_sums a, lc_sums b)
+{
+#if LC_LANES == 16
+    return (lc_sums)_mm512_max_epi32((__m512i)a, (__m512i)b);
+#elif LC_LANES == 8
+    return (lc_sums)_mm256_max_epi32((__m256i)a, (__m256i)b);
+#elif LC_LANES == 4 && defined(__ARM_NEON)
+    return (lc_sums)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+#else
+    return a ^ (lc_below(a, b) & (a ^ b));
+#endif
+}
+
+LC_INLINE int lc_any_negative(lc_sums values)
+{
+#if LC_LANES == 16
+    return _mm512_movepi32_mask((__m512i)values) != 0;
+#elif LC_LANES == 8
+    return _mm256_movemask_ps((__m256)values) != 0;
+#else
+    int32_t any = 0;
+    for (int i = 0; i < LC_LANES; i++)
+        any |= LC_LANE(values, i);
+    return any < 0;
+#endif
+}
+
+/* It is `b` where either is NaN. */
+LC_INLINE lc_vector lc_smaller(lc_vector a, lc_vector b)
+{
+#if LC_LANES == 1
+    return a < b ? a : b;
+#elif LC_LANES == 16
+    return _mm512_min_ps(a, b);
+#elif LC_LANES == 8
+    return _mm256_min_ps(a, b);
+#elif defined(__SSE2__)
+    return _mm_min_ps(a, b);
+#else
+    return (lc_vector)(((a < b) & (lc_sums)a) | (~(a < b) & (lc_sums)b));
+#endif
+}
+
 LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
 {
 #if LC_LANES == 1
@@ -113,5 +203,50 @@ LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
     return (lc_vector)(((a > b) & (lc_sums)a) | (~(a > b) & (lc_sums)b));
 #endif
 }
+
+/* A 64-bit word for each lane. They lie in the order from which the halves of all are picked with
+ * one instruction: x86 shuffles within 128 bits. */
+#if LC_LANES == 1
+typedef uint64_t lc_long_words;
+LC_INLINE void lc_set_long_word(lc_long_words *words, int lane, uint64_t word) { *words = word; }
+LC_INLINE lc_words lc_low_words(lc_long_words words) { return (uint32_t)words; }
+LC_INLINE lc_words lc_high_words(lc_long_words words) { return (uint32_t)(words >> 32); }
+#else
+typedef struct {
+    uint64_t __attribute__((vector_size(4 * LC_LANES))) first, second;
+} lc_long_words;
+
+LC_INLINE void lc_set_long_word(lc_long_words *words, int lane, uint64_t word)
+{
+    if (lane % 4 < 2)
+        words->first[lane / 4 * 2 + lane % 2] = word;
+    else
+        words->second[lane / 4 * 2 + lane % 2] = word;
+}
+
+#define LC_FOUR(from) from, from + 2, from + LC_LANES, from + LC_LANES + 2
+#if LC_LANES == 16
+#define LC_EVERY_OTHER(from) LC_FOUR(from), LC_FOUR(from + 4), LC_FOUR(from + 8), LC_FOUR(from + 12)
+#elif LC_LANES == 8
+#define LC_EVERY_OTHER(from) LC_FOUR(from), LC_FOUR(from + 4)
+#else
+#define LC_EVERY_OTHER(from) LC_FOUR(from)
+#endif
+#ifdef __clang__
+#define LC_PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define LC_PICK(a, b, ...) __builtin_shuffle(a, b, (lc_words){__VA_ARGS__})
+#endif
+
+LC_INLINE lc_words lc_low_words(lc_long_words words)
+{
+    return (lc_words)LC_PICK((lc_vector)words.first, (lc_vector)words.second, LC_EVERY_OTHER(0));
+}
+
+LC_INLINE lc_words lc_high_words(lc_long_words words)
+{
+    return (lc_words)LC_PICK((lc_vector)words.first, (lc_vector)words.second, LC_EVERY_OTHER(1));
+}
+#endif
 
 #endif

@@ -9,8 +9,9 @@
 #define LONGEST_LEAD 0.1   /* ...for at most these seconds */
 #define SWITCHES 0.25      /* of regime, a second */
 #define FIRST_VARIANCE 0.1 /* of the noise: a network's next errors are much like its first */
-#define TRAVEL_SLIP 0.15 /* flow errs this much on a shift of the whole, beside a change of shape  \
-                          */
+#define TRAVEL_SLIP                                                                                \
+    0.15 /* flow errs this much on a shift of the whole, beside a change of shape                  \
+          */
 #define DEGREES (180 / 3.14159265358979323846)
 #define TOP (2 * (LC_POINTS / 4))
 
@@ -38,7 +39,7 @@ void lc_restart(lc_pursuit *p, lc_window mouth)
 }
 
 int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-            double elapsed, lc_pursuit *p)
+            double elapsed, lc_wishes *wishes, lc_pursuit *p)
 {
     const double lead = LEAD * fmin(elapsed, LONGEST_LEAD);
     lc_window expected = p->mouth;
@@ -49,8 +50,13 @@ int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture
     lc_view *view = &p->lip_views[!p->newest];
     view->width = LC_VIEW_WIDTH, view->height = LC_VIEW_HEIGHT;
     lc_warp(p->window, view->width, view->height, reader->span, view->warp);
+    if (p->has_face) {
+        const lc_grid head = lc_head_grid(p->head);
+        lc_wish_for(wishes, lc_rows_under(picture->planes, &head));
+    }
     const lc_read_options options = {.looks = LOOKS, .tolerance = TOLERANCE, .snap = 1};
-    return lc_read_lips(hot, reader, picture, p->window, options, &p->reading, view->pixels);
+    return lc_read_lips(hot, reader, picture, p->window, options, &p->reading, view->pixels,
+                        wishes);
 }
 
 /* Start a group's filter at an observation. `unit` is that of its standard deviations. */

@@ -67,9 +67,10 @@ size_t lc_pursuit_size(ptrdiff_t count);
 /* Forget all, and look for lips at `mouth` next. */
 void lc_restart(lc_pursuit *pursuit, lc_window mouth);
 
-/* Go on to a frame, and read the lips where they should be. Returns 0 if memory ran out. */
+/* Go on to a frame, and read the lips where they should be. Meanwhile `wishes` in the first plane
+ * are granted, and so is one for the pixels that lc_take will read. Returns 0 if memory ran out. */
 int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-            double elapsed, lc_pursuit *pursuit);
+            double elapsed, lc_wishes *wishes, lc_pursuit *pursuit);
 
 /* Whether that reading's logit is above `visible`, and its window is within `near` of the last
  * one's and inside a picture of this size. */

@@ -39,8 +39,8 @@ void lc_lip_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS
 void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS],
                float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS])
 {
-    for (int row = 0; row < LC_RIBBON_ROWS; row++)
-        for (int axis = 0; axis < 2; axis++)
+    for (int axis = 0; axis < 2; axis++)
+        for (int row = 0; row < LC_RIBBON_ROWS; row++)
             for (int arc = 0; arc < LC_ARCS; arc++, places += LC_ACROSS) {
                 const int a = index_of(arc, row / 2) + axis,
                           b = index_of(arc, (row + 1) / 2) + axis;

@@ -2,16 +2,21 @@
 
 #include <string.h>
 
-#include "isa.h"
+#include "products.h"
 
-#define RUN 64  /* window pixels handled together; a run goes on from one row to the next */
-#define AHEAD 3 /* window rows */
-#define FARTHEST_AHEAD 99 /* picture pixels; the bound keeps a wild warp's offsets in range */
-#define PREFETCH_EVERY 8  /* window pixels, which seldom span more than a cache line */
+#define RUN 64 /* window pixels handled together; a run goes on from one row to the next */
+#define VECTORS (RUN / LC_LANES)
+#define WEIGHT_BITS 14 /* a tap's four weights are whole numbers that sum to 2^14 */
+#define PLACE_BITS 30  /* places are fixed-point numbers under 2^30 */
 
 /* From these areas of a window pixel, in a plane's pixels, it gets 2 and 4 taps. */
 #define TWO_TAPS 2
 #define FOUR_TAPS 10
+#define TWO_ROUGH_TAPS 8
+
+/* A window's rectangle is asked for ahead, unless its taps would leave most of that unread. */
+#define LINES_A_TAP 1
+#define HEAD_START 12 /* rows */
 
 /* Where taps lie in a pixel, for 1, 2 and 4 of them. No two share a row or a column, so level and
  * upright edges come out as smooth as from a grid of their number squared. */
@@ -19,114 +24,151 @@ static const float TAPS[7][2] = {
     {0, 0},           {-0.25f, -0.25f}, {0.25f, 0.25f}, {-0.125f, -0.375f}, {0.375f, -0.125f},
     {0.125f, 0.375f}, {-0.375f, 0.125f}};
 
+static const int32_t COUNTING[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 /* How a window lies on a plane. */
 typedef struct {
     const lc_plane *plane;
-    int twins;  /* 2 if the next plane lies just the same, as chroma planes do; else 1 */
-    float m[6]; /* window x, y to the plane's */
-    int taps;
-    ptrdiff_t ahead; /* a frame is seldom in the cache: the bytes this far on are asked for early */
+    int twins; /* this plane and the next ones that lie just the same, as chroma planes do */
+    int taps, rough;
+    int bits;                  /* of a place's fraction */
+    float m[6];                /* window x, y to the plane's, times 2^bits */
+    int32_t from_center[4][2]; /* to each tap, likewise */
+    lc_rows rows[3];           /* of each twin: those that are still to be asked for */
+    int rows_a_tap;            /* how many of them with each tap of a run */
+    int32_t last_safe;         /* the last offset from which whole words can be read in both rows */
 } view;
 
 /* One bilinear tap for each pixel of a run. */
 typedef struct {
-    int32_t offset[RUN]; /* of the upper left one of its four samples */
-    float right[RUN], down[RUN];
-    int at_row_end;
+    union {
+        lc_sums vectors[VECTORS];
+        int32_t each[RUN];
+    } offsets;                             /* of the upper left one of its four samples */
+    lc_sums left[VECTORS], right[VECTORS]; /* weights: the upper in the low half, then the lower */
 } taps;
 
-LC_INLINE float clamp(float value, float high)
+LC_INLINE lc_vector as_level(lc_vector value)
 {
-    value = value > 0 ? value : 0; /* in this order NaN becomes 0 */
-    return value < high ? value : high;
+    const lc_vector zero = {0};
+    return lc_larger(lc_smaller(value, zero + 255), zero);
 }
 
-LC_INLINE void place_taps(const view *on, int channels, int tap, const float *restrict xs,
-                          const float *restrict ys, taps *restrict at)
+/* Where the centers of a run's pixels lie in a plane, in fixed point. */
+typedef struct {
+    lc_sums x[VECTORS], y[VECTORS];
+} centers;
+
+LC_INLINE lc_sums fixed(lc_vector place)
 {
-    const int32_t stride = on->plane->row_stride;
-    const int32_t last_x = on->plane->width - 1, last_y = on->plane->height - 1;
+    const lc_vector farthest = (lc_vector){0} + (float)(1 << PLACE_BITS);
+    return lc_wholes(lc_larger(lc_smaller(place, farthest), -farthest)); /* NaN becomes farthest */
+}
+
+LC_INLINE void place_centers(const view *on, const lc_vector *xs, const lc_vector *ys,
+                             centers *restrict at)
+{
     const float *m = on->m;
-    const float dx = m[0] * TAPS[tap][0] + m[1] * TAPS[tap][1] + m[2];
-    const float dy = m[3] * TAPS[tap][0] + m[4] * TAPS[tap][1] + m[5];
-    int32_t beyond = 0;
-    for (int i = 0; i < RUN; i++) {
-        const float u = clamp(m[0] * xs[i] + m[1] * ys[i] + dx, (float)last_x);
-        const float v = clamp(m[3] * xs[i] + m[4] * ys[i] + dy, (float)last_y);
-        int32_t column = (int32_t)u, row = (int32_t)v;
-        column = column < last_x - 1 ? column : last_x - 1;
-        row = row < last_y - 1 ? row : last_y - 1;
-        at->right[i] = u - (float)column;
-        at->down[i] = v - (float)row;
-        at->offset[i] = row * stride + column * channels;
-        beyond |= last_x - 2 - column;
-    }
-    at->at_row_end = beyond < 0;
-}
-
-LC_INLINE void prefetch(const view *on, const uint8_t *data, const taps *at)
-{
-    const uintptr_t later = (uintptr_t)data + (uintptr_t)on->ahead;
-    for (int i = 0; on->ahead && i < RUN; i += PREFETCH_EVERY) {
-        LC_PREFETCH(later + (uintptr_t)at->offset[i]);
-        LC_PREFETCH(later + (uintptr_t)(at->offset[i] + on->plane->row_stride));
+    for (int v = 0; v < VECTORS; v++) {
+        at->x[v] = fixed(m[0] * xs[v] + (m[1] * ys[v] + m[2]));
+        at->y[v] = fixed(m[3] * xs[v] + (m[4] * ys[v] + m[5]));
     }
 }
 
-/* A word's byte times 256^index: leaving it in place saves a shift. Words are little-endian. */
-LC_INLINE float byte_of(uint32_t word, int index)
+/* The first of the two samples around a place. `*fraction` gets the weight of the second. */
+LC_INLINE lc_sums split(lc_sums place, int32_t size, int bits, lc_sums *fraction)
 {
-    return (float)(int32_t)(word & 255u << 8 * index);
+    const lc_sums zero = {0};
+    const lc_sums inside = lc_least(lc_most(place, zero), zero + (((size - 1) << bits) - 1));
+    *fraction = (lc_sums)((lc_words)inside << (WEIGHT_BITS - bits)) & ((1 << WEIGHT_BITS) - 1);
+    return inside >> bits;
 }
 
-/* Add a tap of one channel to each sum. The loads are a loop of their own, which stays scalar, so
- * that the arithmetic vectorizes. */
-LC_INLINE void add_single(const uint8_t *data, ptrdiff_t stride, const taps *restrict at,
-                          float *restrict sums)
+/* Returns whether a word read at one of the offsets could pass the plane's end. */
+LC_INLINE int place_taps(const view *on, int channels, int rough, int tap, const centers *around,
+                         taps *restrict at)
 {
-    uint32_t squares[RUN];
-    LC_UNROLL
-    for (int i = 0; i < RUN; i++) {
-        uint16_t upper, lower;
-        const uint8_t *corner = LC_SCALAR(data + at->offset[i]);
-        memcpy(&upper, corner, 2), memcpy(&lower, corner + stride, 2);
-        squares[i] = upper | (uint32_t)lower << 16;
+    const lc_plane *plane = on->plane;
+    const int32_t dx = on->from_center[tap][0], dy = on->from_center[tap][1];
+    lc_sums room = {0};
+    for (int v = 0; v < VECTORS; v++) {
+        lc_sums right, down;
+        const lc_sums column = split(around->x[v] + dx, plane->width, on->bits, &right);
+        const lc_sums row = split(around->y[v] + dy, plane->height, on->bits, &down);
+        at->offsets.vectors[v] = row * plane->row_stride + column * channels;
+        room |= on->last_safe - at->offsets.vectors[v];
+        if (rough)
+            right = down = (lc_sums){0} + (1 << (WEIGHT_BITS - 1));
+        const lc_sums both = lc_dot_halves(right, down) >> WEIGHT_BITS;
+        at->right[v] = right - both + (both << 16);
+        at->left[v] = (1 << WEIGHT_BITS) - down + (down << 16) - at->right[v];
     }
-    for (int i = 0; i < RUN; i++) {
-        const float a = byte_of(squares[i], 0), b = byte_of(squares[i] >> 8, 0);
-        const float c = byte_of(squares[i] >> 16, 0), d = byte_of(squares[i] >> 24, 0);
-        const float upper = a + (b - a) * at->right[i], lower = c + (d - c) * at->right[i];
-        sums[i] += upper + (lower - upper) * at->down[i];
-    }
+    return lc_any_negative(room);
 }
 
-/* The same for three interleaved channels. Channel c's sums are 256^c times too large. */
-LC_INLINE void add_triple(const uint8_t *data, ptrdiff_t stride, const taps *restrict at,
-                          float (*restrict sums)[RUN])
+/* Words are little-endian. */
+LC_INLINE uint64_t word_at(const uint8_t *bytes, size_t length)
 {
-    uint64_t pairs[2][RUN];
-    for (int row = 0; row < 2; row++, data += stride)
-        if (at->at_row_end) /* nothing past the pair may be read */
-            for (int i = 0; i < RUN; i++) {
-                uint32_t first;
-                uint16_t rest;
-                memcpy(&first, data + at->offset[i], 4), memcpy(&rest, data + at->offset[i] + 4, 2);
-                pairs[row][i] = first | (uint64_t)rest << 32;
-            }
-        else {
-            LC_UNROLL
-            for (int i = 0; i < RUN; i++)
-                memcpy(&pairs[row][i], LC_SCALAR(data + at->offset[i]), 8);
-        }
-    for (int i = 0; i < RUN; i++) {
-        const uint32_t a = (uint32_t)pairs[0][i], b = (uint32_t)(pairs[0][i] >> 24);
-        const uint32_t c = (uint32_t)pairs[1][i], d = (uint32_t)(pairs[1][i] >> 24);
-        const float low = at->down[i], high = 1 - low;
-        const float low_right = low * at->right[i], high_right = high * at->right[i];
+    uint64_t word = 0;
+    memcpy(&word, bytes, length);
+    return word;
+}
+
+/* The even and the odd bytes of each lane, as its halves. */
+LC_INLINE lc_sums even_bytes(lc_words words) { return (lc_sums)(words & 0x00FF00FF); }
+LC_INLINE lc_sums odd_bytes(lc_words words) { return even_bytes(words >> 8); }
+
+LC_INLINE lc_words low_halves(lc_words upper, lc_words lower)
+{
+    return (upper & 0xFFFF) | lower << 16;
+}
+
+/* Add a tap of one channel to each sum. `length` bytes are read for a pair of samples. */
+LC_INLINE void add_single(const uint8_t *data, ptrdiff_t stride, const taps *at, size_t length,
+                          lc_sums *restrict sums)
+{
+    const uint8_t *const below = LC_SCALAR(data + stride);
+    LC_KEEP_LOOP
+    for (int v = 0; v < VECTORS; v++) {
+        lc_words upper = {0}, lower = {0};
         LC_UNROLL
-        for (int k = 0; k < 3; k++)
-            sums[k][i] += ((high - high_right) * byte_of(a, k) + high_right * byte_of(b, k)) +
-                          ((low - low_right) * byte_of(c, k) + low_right * byte_of(d, k));
+        for (int i = 0; i < LC_LANES; i++) {
+            const ptrdiff_t offset = LC_SCALAR((ptrdiff_t)at->offsets.each[v * LC_LANES + i]);
+            LC_LANE(upper, i) = (uint32_t)word_at(data + offset, length);
+            LC_LANE(lower, i) = (uint32_t)word_at(below + offset, length);
+        }
+        const lc_words square = low_halves(upper, lower);
+        sums[v] += lc_dot_halves(even_bytes(square), at->left[v]) +
+                   lc_dot_halves(odd_bytes(square), at->right[v]);
+    }
+}
+
+/* The same for three interleaved channels. */
+LC_INLINE void add_triple(const uint8_t *data, ptrdiff_t stride, const taps *at, size_t length,
+                          lc_sums (*restrict sums)[VECTORS])
+{
+    const uint8_t *const below = LC_SCALAR(data + stride);
+    LC_KEEP_LOOP
+    for (int v = 0; v < VECTORS; v++) {
+        lc_long_words upper = {0}, lower = {0};
+        LC_UNROLL
+        for (int i = 0; i < LC_LANES; i++) {
+            const ptrdiff_t offset = LC_SCALAR((ptrdiff_t)at->offsets.each[v * LC_LANES + i]);
+            lc_set_long_word(&upper, i, word_at(data + offset, length));
+            lc_set_long_word(&lower, i, word_at(below + offset, length));
+        }
+        /* Each has two of the six bytes, from both rows: RG, BR and GB. */
+        const lc_words starts[2] = {lc_low_words(upper), lc_low_words(lower)};
+        const lc_words first = low_halves(starts[0], starts[1]);
+        const lc_words second = starts[0] >> 16 | (starts[1] & 0xFFFF0000);
+        const lc_words third = low_halves(lc_high_words(upper), lc_high_words(lower));
+        const lc_sums left = at->left[v], right = at->right[v];
+        sums[0][v] +=
+            lc_dot_halves(even_bytes(first), left) + lc_dot_halves(odd_bytes(second), right);
+        sums[1][v] +=
+            lc_dot_halves(odd_bytes(first), left) + lc_dot_halves(even_bytes(third), right);
+        sums[2][v] +=
+            lc_dot_halves(even_bytes(second), left) + lc_dot_halves(odd_bytes(third), right);
     }
 }
 
@@ -135,6 +177,7 @@ typedef struct {
     view views[3];
     int count;
     float color[3][4]; /* from the sums of taps to RGB */
+    int copied[3];     /* the channel that each of R, G and B just repeats, or -1 */
 } sampler;
 
 static int lie_alike(const lc_plane *a, const lc_plane *b)
@@ -144,129 +187,219 @@ static int lie_alike(const lc_plane *a, const lc_plane *b)
            !memcmp(a->from_picture, b->from_picture, sizeof a->from_picture);
 }
 
-static view view_of(const lc_plane *plane, const double warp[6], float rows_ahead)
+static view view_of(const lc_plane *plane, const lc_grid *grid)
 {
-    view on = {.plane = plane, .twins = 1};
-    for (int r = 0; r < 2; r++) {
-        const double *row = plane->from_picture + 3 * r;
-        for (int c = 0; c < 3; c++)
-            on.m[3 * r + c] =
-                (float)(row[0] * warp[c] + row[1] * warp[3 + c] + (c == 2 ? row[2] : 0));
-    }
-    const float area = fabsf(on.m[0] * on.m[4] - on.m[1] * on.m[3]);
-    on.taps = area > FOUR_TAPS ? 4 : area > TWO_TAPS ? 2 : 1;
-    const float down = clamp(rows_ahead * on.m[4] + FARTHEST_AHEAD, 2 * FARTHEST_AHEAD);
-    const float across = clamp(rows_ahead * on.m[1] + FARTHEST_AHEAD, 2 * FARTHEST_AHEAD);
-    on.ahead = ((ptrdiff_t)down - FARTHEST_AHEAD) * plane->row_stride +
-               ((ptrdiff_t)across - FARTHEST_AHEAD) * plane->channels;
+    view on = {.plane = plane, .twins = 1, .bits = WEIGHT_BITS};
+    while (on.bits > 0 && (plane->width | plane->height) >> (PLACE_BITS - on.bits))
+        on.bits--;
+    double m[6];
+    lc_chain(grid->warp, plane->from_picture, m);
+    for (int i = 0; i < 6; i++)
+        on.m[i] = (float)(m[i] * (1 << on.bits));
+    const double area = fabs(m[0] * m[4] - m[1] * m[3]);
+    on.rough = grid->rough && area > TWO_TAPS;
+    if (on.rough)
+        on.taps = area > TWO_ROUGH_TAPS ? 2 : 1;
+    else
+        on.taps = area > FOUR_TAPS ? 4 : area > TWO_TAPS ? 2 : 1;
+    for (int tap = 0; tap < on.taps; tap++)
+        for (int axis = 0; axis < 2; axis++) {
+            const float *row = on.m + 3 * axis, *way = TAPS[on.taps - 1 + tap];
+            const float length = row[0] * way[0] + row[1] * way[1];
+            on.from_center[tap][axis] = fabsf(length) < 1 << (PLACE_BITS - 1) ? (int32_t)length : 0;
+        }
+    const int32_t last_row = plane->row_stride > 0 ? (plane->height - 2) * plane->row_stride : 0;
+    on.last_safe = last_row + plane->width * plane->channels - (plane->channels == 3 ? 8 : 4);
     return on;
 }
 
-static sampler sampler_of(const lc_picture *picture, const double warp[6], float rows_ahead)
+/* Ask for the rows under the window's first run, and plan to stay ahead of the others. */
+static void start_preload(view *on, int twin, const lc_grid *grid)
 {
-    sampler result = {.count = 0};
-    memcpy(result.color, picture->color, sizeof result.color);
+    lc_rows *rows = &on->rows[twin];
+    const double runs = (double)grid->width * grid->height / RUN;
+    *rows = lc_rows_under(on->plane + twin, grid);
+    if (grid->places || lc_lines_of(*rows) > LINES_A_TAP * on->taps * runs * RUN) {
+        rows->count = 0;
+        return;
+    }
+    if (on->m[4] < 0) /* upside down */
+        rows->start += (uintptr_t)((rows->count - 1) * rows->stride), rows->stride = -rows->stride;
+    const double slant = fabsf(on->m[3]) * (float)grid->width / (float)(1 << on->bits);
+    on->rows_a_tap = (int)(rows->count / (runs * on->taps)) + 1;
+    lc_preload_rows(rows, (int)fmin(slant + HEAD_START, rows->count));
+}
+
+static int copied_channel(const float mix[4])
+{
+    for (int k = 0; k < 3; k++)
+        if (mix[k] == 1 && mix[(k + 1) % 3] == 0 && mix[(k + 2) % 3] == 0 && mix[3] == 0)
+            return k;
+    return -1;
+}
+
+static void prepare(sampler *with, const lc_picture *picture, const lc_grid *grid)
+{
+    with->count = 0;
+    memcpy(with->color, picture->color, sizeof with->color);
+    for (int c = 0; c < 3; c++)
+        with->copied[c] = copied_channel(with->color[c]);
     for (int p = 0, channel = 0; p < picture->plane_count; p++) {
         const lc_plane *plane = &picture->planes[p];
         if (p > 0 && lie_alike(plane - 1, plane))
-            result.views[result.count - 1].twins++;
+            with->views[with->count - 1].twins++;
         else
-            result.views[result.count++] = view_of(plane, warp, rows_ahead);
+            with->views[with->count++] = view_of(plane, grid);
+        view *on = &with->views[with->count - 1];
+        start_preload(on, on->twins - 1, grid);
         for (int k = 0; k < plane->channels; k++, channel++)
             for (int c = 0; c < 3; c++)
-                result.color[c][channel] /= (float)(result.views[result.count - 1].taps << 8 * k);
+                with->color[c][channel] /= (float)(on->taps << WEIGHT_BITS);
     }
-    return result;
 }
 
-/* The window pixels at `xs`, `ys`. */
-static void sample_run(const sampler *with, const float *xs, const float *ys, float *restrict red,
-                       float *restrict green, float *restrict blue)
+LC_INLINE void add_view(view *on, int channels, int rough, const lc_vector *xs, const lc_vector *ys,
+                        lc_sums (*sums)[VECTORS])
 {
-    float sums[3][RUN], (*channel)[RUN] = sums;
-    for (int i = 0; i < RUN; i++)
-        sums[0][i] = sums[1][i] = sums[2][i] = 0;
-    for (const view *on = with->views; on < with->views + with->count; channel += on++->twins)
-        for (int tap = on->taps - 1; tap < 2 * on->taps - 1; tap++) {
-            const lc_plane *plane = on->plane;
-            taps at;
-            if (plane->channels == 3) {
-                place_taps(on, 3, tap, xs, ys, &at);
-                prefetch(on, plane->data, &at);
-                add_triple(plane->data, plane->row_stride, &at, sums);
-                continue;
-            }
-            place_taps(on, 1, tap, xs, ys, &at);
-            for (int twin = 0; twin < on->twins; twin++) {
-                prefetch(on, plane[twin].data, &at);
-                add_single(plane[twin].data, plane->row_stride, &at, channel[twin]);
-            }
-        }
-    float *const rgb[3] = {red, green, blue};
+    const lc_plane *plane = on->plane;
+    centers around;
+    place_centers(on, xs, ys, &around);
+    for (int tap = 0; tap < on->taps; tap++) {
+        taps at;
+        for (int twin = 0; twin < on->twins; twin++)
+            lc_preload_rows(&on->rows[twin], on->rows_a_tap);
+        const int is_at_end = place_taps(on, channels, rough, tap, &around, &at);
+        if (channels == 3 && is_at_end)
+            add_triple(plane->data, plane->row_stride, &at, 6, sums);
+        else if (channels == 3)
+            add_triple(plane->data, plane->row_stride, &at, 8, sums);
+        for (int twin = 0; channels == 1 && twin < on->twins; twin++)
+            if (is_at_end)
+                add_single(plane[twin].data, plane->row_stride, &at, 2, sums[twin]);
+            else
+                add_single(plane[twin].data, plane->row_stride, &at, 4, sums[twin]);
+    }
+}
+
+/* The window pixels at `xs`, `ys`, into three planes that lie `apart`. */
+LC_APART void sample_run(sampler *with, const lc_vector *xs, const lc_vector *ys,
+                         float *restrict out, ptrdiff_t apart)
+{
+    _Alignas(LC_CACHE_LINE) lc_sums sums[3][VECTORS];
     LC_UNROLL
+    for (int v = 0; v < VECTORS; v++)
+        sums[0][v] = sums[1][v] = sums[2][v] = (lc_sums){0};
+    lc_sums(*channel)[VECTORS] = sums;
+    for (view *on = with->views; on < with->views + with->count; channel += on++->twins)
+        if (on->plane->channels == 1)
+            add_view(on, 1, on->rough, xs, ys, channel);
+        else if (on->rough)
+            add_view(on, 3, 1, xs, ys, sums);
+        else
+            add_view(on, 3, 0, xs, ys, sums);
     for (int c = 0; c < 3; c++) {
+        lc_vector *to = (lc_vector *)(out + c * apart);
         const float *k = with->color[c];
-        for (int i = 0; i < RUN; i++)
-            rgb[c][i] =
-                clamp(k[0] * sums[0][i] + k[1] * sums[1][i] + k[2] * sums[2][i] + k[3], 255);
+        const int copied = with->copied[c];
+        for (int v = 0; copied >= 0 && v < VECTORS; v++)
+            to[v] = k[copied] * lc_floats(sums[copied][v]);
+        for (int v = 0; copied < 0 && v < VECTORS; v++)
+            to[v] = as_level(k[0] * lc_floats(sums[0][v]) + k[1] * lc_floats(sums[1][v]) +
+                             k[2] * lc_floats(sums[2][v]) + k[3]);
     }
 }
 
-/* The x and y of `count` window pixels from `*x`, `*y`, which move on. Each list has room for
- * 2 * RUN, so that whole vectors can be written. */
-LC_INLINE void list_places(const float *places, int width, int count, int *x, int *y,
-                           float *restrict xs, float *restrict ys)
+/* The column and the row of a vector of window pixels, which moves through the window. */
+typedef struct {
+    lc_sums x, y;
+} cursor;
+
+LC_INLINE void list_pixels(cursor *at, int width, lc_vector *xs, lc_vector *ys)
 {
-    for (int filled = 0; filled < count;) {
-        const int length = width - *x < count - filled ? width - *x : count - filled;
-        if (places) {
-            const float *given = places + 2 * (ptrdiff_t)*y * width + *x;
-            for (int i = 0; i < length; i++)
-                xs[filled + i] = given[i], ys[filled + i] = given[width + i];
-        } else {
-            const float first = (float)*x, row = (float)*y;
-            for (int i = 0; i < RUN; i++)
-                xs[filled + i] = first + (float)i, ys[filled + i] = row;
-        }
-        filled += length, *x += length;
+    const int across = LC_LANES % width, down = LC_LANES / width;
+    for (int v = 0; v < VECTORS; v++) {
+        xs[v] = lc_floats(at->x), ys[v] = lc_floats(at->y);
+        const lc_sums wraps = lc_below((lc_sums){0} + (width - 1 - across), at->x);
+        at->x += across - (wraps & width), at->y += down - wraps;
+    }
+}
+
+LC_INLINE void list_places(const float *places, int count, lc_vector *list)
+{
+    if (count == RUN) {
+        memcpy(list, places, RUN * sizeof(float));
+        return;
+    }
+    for (int i = 0; i < RUN; i++)
+        ((float *)list)[i] = places[i < count ? i : 0];
+}
+
+/* Put a run into rows that have a border of one pixel, at `*x`, which moves on with `*row`. */
+LC_INLINE void put_levels(float rgb[3][RUN], int count, int width, int *x, uint8_t **row)
+{
+    int32_t words[RUN];
+    for (int i = 0; i < RUN; i++)
+        words[i] = ((int32_t)(rgb[0][i] + 0.5f) | (int32_t)(rgb[1][i] + 0.5f) << 8 |
+                    (int32_t)(rgb[2][i] + 0.5f) << 16) ^
+                   LC_STORED_OFFSET * 0x010101;
+    for (int done = 0; done < count;) {
+        const int length = width - *x < count - done ? width - *x : count - done;
+        memcpy(*row + *x * sizeof *words, words + done, (size_t)length * sizeof *words);
+        done += length, *x += length;
         if (*x == width)
-            *x = 0, ++*y;
+            *x = 0, *row += (size_t)(width + 2) * sizeof *words;
     }
 }
 
-LC_INLINE void sample(const lc_picture *picture, const double warp[6], const float *places,
-                      int width, int height, int planar, float *out)
+LC_INLINE void sample(const lc_picture *picture, const lc_grid *grid, lc_layout layout, void *out)
 {
-    const sampler with = sampler_of(picture, warp, places ? 0 : AHEAD);
-    const ptrdiff_t pixels = (ptrdiff_t)width * height;
-    float xs[2 * RUN] = {0}, ys[2 * RUN] = {0}, rgb[3][RUN];
-    int x = 0, y = 0;
+    sampler with;
+    prepare(&with, picture, grid);
+    const ptrdiff_t pixels = (ptrdiff_t)grid->width * grid->height;
+    const lc_sums counting = *(const lc_sums *)COUNTING;
+    cursor at = {counting % grid->width, counting / grid->width};
+    uint8_t *row = out;
+    int x = 0;
     for (ptrdiff_t done = 0; done < pixels; done += RUN) {
         const int count = pixels - done < RUN ? (int)(pixels - done) : RUN;
-        list_places(places, width, count, &x, &y, xs, ys);
-        if (planar && count == RUN) {
-            sample_run(&with, xs, ys, out + done, out + pixels + done, out + 2 * pixels + done);
+        _Alignas(LC_CACHE_LINE) lc_vector xs[VECTORS], ys[VECTORS];
+        _Alignas(LC_CACHE_LINE) float rgb[3][RUN];
+        if (grid->places) {
+            list_places(grid->places + done, count, xs);
+            list_places(grid->places + pixels + done, count, ys);
+        } else {
+            list_pixels(&at, grid->width, xs, ys);
+        }
+        if (layout == LC_PLANES && count == RUN) {
+            sample_run(&with, xs, ys, (float *)out + done, pixels);
             continue;
         }
-        sample_run(&with, xs, ys, rgb[0], rgb[1], rgb[2]);
+        sample_run(&with, xs, ys, rgb[0], RUN);
+        if (layout == LC_LEVELS) {
+            put_levels(rgb, count, grid->width, &x, &row);
+            continue;
+        }
         for (int i = 0; i < count; i++) {
             LC_UNROLL
             for (int c = 0; c < 3; c++)
-                out[planar ? c * pixels + done + i : 3 * (done + i) + c] = rgb[c][i];
+                if (layout == LC_PLANES)
+                    ((float *)out)[c * pixels + done + i] = rgb[c][i];
+                else if (layout == LC_FLOATS)
+                    ((float *)out)[3 * (done + i) + c] = rgb[c][i];
+                else
+                    ((uint8_t *)out)[3 * (done + i) + c] = (uint8_t)(int32_t)(rgb[c][i] + 0.5f);
         }
     }
 }
 
-void LC_KERNEL(sample)(const lc_picture *picture, const double warp[6], const float *places,
-                       int width, int height, float *out)
+void LC_KERNEL(sample)(const lc_picture *picture, const lc_grid *grid, lc_layout layout, void *out)
 {
-    sample(picture, warp, places, width, height, 0, out);
-}
-
-void LC_KERNEL(sample_planes)(const lc_picture *picture, const double warp[6], const float *places,
-                              int width, int height, float *out)
-{
-    sample(picture, warp, places, width, height, 1, out);
+    switch (layout) {
+    case LC_PLANES: sample(picture, grid, LC_PLANES, out); break;
+    case LC_FLOATS: sample(picture, grid, LC_FLOATS, out); break;
+    case LC_LEVELS: sample(picture, grid, LC_LEVELS, out); break;
+    case LC_BYTES: sample(picture, grid, LC_BYTES, out); break;
+    }
 }
 
 /* 16 RGB pixels: whole vectors on every instruction set, with each lane on one channel. */

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "affine.h"
+#include "preload.h"
+
 /* 8-bit samples, at least 2x2 and under 2 GiB, with one channel or three interleaved. */
 typedef struct {
     const uint8_t *data;
@@ -21,16 +24,35 @@ typedef struct {
     float color[12];
 } lc_picture;
 
-/* Fill `out` (height rows of width RGB floats in 0-255).
- * `warp` (2x3) maps window x, y to picture x, y; pixel centres are at integers in both.
- * A window pixel is the mean of 1, 2 or 4 bilinear taps, more the larger it is. The picture's
- * border repeats outward. Any `warp` is safe, NaN included.
- * `places` is NULL, or (height, 2, width): the x and y that each pixel has instead of its own. */
-typedef void lc_sample_fn(const lc_picture *picture, const double warp[6], const float *places,
-                          int width, int height, float *out);
+/* The pixels of a window. Their centers are at integers, as are the picture's. */
+typedef struct {
+    double warp[6]; /* 2x3: window x, y to picture x, y. Any is safe, NaN included */
+    int width, height;
+    /* NULL, or (2, height, width): the x and the y that each pixel has instead of its own. */
+    const float *places;
+    /* Whether a window that shrinks the picture takes half as many taps, each the plain mean of
+     * the four nearest samples. That moves detail by up to half a sample. */
+    int rough;
+} lc_grid;
 
-/* The same, with `out` as three planes: red, green and blue. */
-typedef lc_sample_fn lc_sample_planes_fn;
+typedef enum {
+    LC_PLANES, /* floats in 0-255: all the red, then the green, then the blue */
+    LC_FLOATS, /* the same as RGB pixels */
+    LC_BYTES,  /* those, rounded */
+    LC_LEVELS, /* those and a 0, as the levels of an lc_map, from its pixel 0, 0 */
+} lc_layout;
+
+/* Fill `out` with a window of at least one pixel. Each is the mean of 1, 2 or 4 bilinear taps, more
+ * the larger it is. The picture's border repeats outward. */
+typedef void lc_sample_fn(const lc_picture *picture, const lc_grid *grid, lc_layout layout,
+                          void *out);
+
+/* The rectangle of a plane, x, y, width and height, that lc_sample can read for a grid without
+ * `places`. */
+void lc_reach(const lc_plane *plane, const lc_grid *grid, int box[4]);
+
+/* The bytes of that rectangle. */
+lc_rows lc_rows_under(const lc_plane *plane, const lc_grid *grid);
 
 /* Added to a window's standard deviation, in gray levels, so that a flat one's noise stays small.
  */

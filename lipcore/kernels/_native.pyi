@@ -55,6 +55,7 @@ class Picture:
     def sample(
         self, warp: Sequence[float], width: int, height: int, *, standardize: bool = False
     ) -> NDArray[np.float32]: ...
+    def sample_bytes(self, warp: Sequence[float], width: int, height: int) -> NDArray[np.uint8]: ...
 
 GROUP: int
 STEP: int
@@ -66,7 +67,7 @@ NO_SKIP: int
 class PackedNetwork:
     def __init__(self, packed: list[Any], outputs: int, *, standardize: bool) -> None: ...
     def run(
-        self, picture: Picture, warp: Sequence[float], width: int, height: int
+        self, picture: Picture, warp: Sequence[float], width: int, height: int, *, rough: bool = False
     ) -> NDArray[np.float32]: ...
 
 class Window:

@@ -48,8 +48,8 @@ class Deferred:
         warp = in_copy = window_of(mouth)
         copy = kernels.excerpt(picture, warp, layout.SIDE, layout.SIDE, _LARGEST_COPY)
         if copy is None:
-            window = picture.sample(warp, layout.SIDE, layout.SIDE)
-            copy, in_copy = pictures.from_array(window.round().astype(np.uint8)), pictures.IDENTITY
+            window = picture.sample_bytes(warp, layout.SIDE, layout.SIDE)
+            copy, in_copy = pictures.from_array(window), pictures.IDENTITY
         self._pending: tuple[Any, ...] | None = network, copy, in_copy, warp, mirror
 
     def __call__(self) -> PartMap:

@@ -28,6 +28,8 @@ class Engine:
         if self.time is not None:
             self._clock += max(time - self.time, _LEAST_STEP)
         self.time, roster = time, self._roster
+        # Before the glance, whose pixels are fetched while the networks run.
+        roster.follow(picture, self._clock)
         glance, cut = self._shots.advance(picture, time, roster.lips_at)
         if cut is Cut.HARD:
             self._shots.accept()

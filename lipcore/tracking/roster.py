@@ -96,7 +96,7 @@ class Roster:
         self._scene: Scene | None = None
 
     def step_over_jump(self, picture: Picture, glance: Glance, time: float) -> bool:
-        """Go on to a frame in which a face has changed abruptly. Returns whether it starts a shot.
+        """``step`` where a face has changed abruptly. Returns whether the frame starts a shot.
 
         It does not if the face is gone, for something may just have been put over it.
         """
@@ -110,8 +110,7 @@ class Roster:
         return True
 
     def step(self, picture: Picture, glance: Glance, time: float) -> None:
-        """Go on to the next frame."""
-        self._follow(picture, time)
+        """Finish a frame that ``follow`` has had: find those who are missing."""
         if self._passing:
             self._keep_passing(time)
         present = [person for person in self._people if person.follower]
@@ -129,8 +128,8 @@ class Roster:
         if glance.contrast > BLANK:
             self.lips_at = [p.place for p in present if p.follower and p.follower.lips]
 
-    def _follow(self, picture: Picture, time: float) -> None:
-        """Step every follower."""
+    def follow(self, picture: Picture, time: float) -> None:
+        """Go on to the next frame with everyone who is in sight."""
         followed = [person for person in self._people + self._passing if person.follower]
         for person in followed:
             if person.follower and not person.follower.step(picture, time - person.last_seen):

@@ -47,6 +47,7 @@ cdef class Glance:
 
     def __init__(self, Picture picture not None):
         self.width, self.height = picture.width, picture.height
+        picture.was_glanced_at = True
         self.contrast = hot_glance(&picture.picture, self.width, self.height, &self.glance)
 
     @property

@@ -23,7 +23,7 @@ cdef extern from "lip_reader.h" nogil:
     void lc_ribbon(const float *lips, const float *normals, float *places)
     bint lc_read_lips(
         const lc_kernels *, const lc_lip_reader *, const lc_picture *, lc_window, lc_read_options,
-        lc_reading *, float *green,
+        lc_reading *, float *green, void *wishes,
     )
 
 
@@ -53,15 +53,16 @@ cdef object directions_of(points, tuple shape, void (*kernel)(const float *, flo
 
 def ribbon(Picture picture not None, const float[:, :, ::1] lips not None):
     """What an edge network sees of (2, 32, 2) lips, a pixel a step, and their normals."""
-    cdef double[6] warp = [1, 0, 0, 0, 1, 0]
+    cdef lc_grid grid = grid_of((1, 0, 0, 0, 1, 0), LC_RIBBON_COLUMNS, LC_RIBBON_ROWS)
     cdef float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS]
+    grid.places = places
     check_lips(lips)
     directions = lip_normals(lips)
     result = np.empty((LC_RIBBON_ROWS, LC_RIBBON_COLUMNS, 3), np.float32)
     cdef float[:, :, ::1] out = result, along = directions
     with nogil:
         lc_ribbon(&lips[0, 0, 0], &along[0, 0, 0], places)
-        hot_sample(&picture.picture, warp, places, LC_RIBBON_COLUMNS, LC_RIBBON_ROWS, &out[0, 0, 0])
+        hot_sample(&picture.picture, &grid, LC_FLOATS, &out[0, 0, 0])
     return result, directions
 
 
@@ -81,6 +82,8 @@ cdef class LipReader:
         double span, double steps, int least_outputs=LC_COORDINATES,
     ):
         self.arguments = lips, edges, width, height, span, steps, least_outputs
+        if not lips.network.standardize or (edges is not None and not edges.network.standardize):
+            raise ValueError("a reader's networks standardize their windows")
         self.reader.lips, self.reader.span, self.reader.steps = &lips.network, span, steps
         rows, columns, outputs = lips.lay_out(&self.reader.lips_plan, width, height)
         if not (
@@ -109,7 +112,7 @@ cdef class LipReader:
         cdef bint done
         with nogil:
             done = lc_read_lips(
-                hot, &self.reader, &picture.picture, window.window, options, &seen, NULL
+                hot, &self.reader, &picture.picture, window.window, options, &seen, NULL, NULL
             )
         if not done:
             raise MemoryError

@@ -26,7 +26,10 @@ cdef extern from "network.h" nogil:
         LC_BAD_SIZE
         LC_BAD_SKIP
     lc_plan_status lc_lay_out(const lc_network *, int, int, lc_plan *)
-    int lc_forward(const lc_kernels *, const lc_network *, const lc_plan *, const float *, float *)
+    bint lc_run(
+        const lc_kernels *, const lc_network *, const lc_plan *, const lc_picture *,
+        const lc_grid *, float *,
+    )
 
 GROUP, STEP, STRETCH, HALF_LIMIT = LC_GROUP, LC_STEP, LC_STRETCH, LC_HALF_LIMIT
 MOST_LAYERS, NO_SKIP = LC_MOST_LAYERS, LC_NO_SKIP
@@ -64,20 +67,19 @@ cdef class PackedNetwork:
         cdef const lc_map *last = &plan.maps[self.network.count]
         return last.height, last.width, self.network.outputs
 
-    def run(self, Picture picture not None, warp, int width, int height):
-        """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``."""
+    def run(self, Picture picture not None, warp, int width, int height, *, bint rough=False):
+        """The last map, float32 (rows, columns, outputs), for a window as in ``Picture.sample``.
+
+        A ``rough`` window is cut sooner, and less exactly: see sample.h.
+        """
         cdef lc_plan plan
-        cdef double matrix[6]
-        cdef bint done = False
-        matrix = warp
+        cdef lc_grid grid = grid_of(warp, width, height)
+        cdef bint done
+        grid.rough = rough
         result = np.empty(self.lay_out(&plan, width, height), np.float32)
         cdef float[:, :, ::1] out = result
-        cdef float *window = <float *>malloc(3 * sizeof(float) * width * height)
-        if window != NULL:
-            with nogil:
-                hot_sample_planes(&picture.picture, matrix, NULL, width, height, window)
-                done = lc_forward(hot, &self.network, &plan, window, &out[0, 0, 0])
-                free(window)
+        with nogil:
+            done = lc_run(hot, &self.network, &plan, &picture.picture, &grid, &out[0, 0, 0])
         if not done:
             raise MemoryError
         return result

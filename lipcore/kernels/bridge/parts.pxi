@@ -2,7 +2,6 @@ from libc.string cimport memcpy
 
 cdef extern from "parts.h" nogil:
     enum: LC_CLASSES
-    void lc_reach(const lc_plane *plane, const double *warp, int width, int height, int *box)
     void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins)
     void lc_shares(
         const float *margins, int columns, int rows, const double *warp, float least_slope,
@@ -15,14 +14,13 @@ def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max
 
     That window of the copy equals that of the picture, and copying costs far less than cutting.
     """
-    cdef double matrix[6]
+    cdef lc_grid grid = grid_of(warp, width, height)
     cdef int boxes[3][4]
     cdef ptrdiff_t size = 0, index, row
     cdef const lc_plane *plane
-    matrix = warp
     for index in range(picture.picture.plane_count):
         plane = &picture.picture.planes[index]
-        lc_reach(plane, matrix, width, height, boxes[index])
+        lc_reach(plane, &grid, boxes[index])
         size += <ptrdiff_t>boxes[index][2] * boxes[index][3] * plane.channels
     if size > max_bytes:
         return None

@@ -10,13 +10,35 @@ cdef extern from "sample.h" nogil:
         lc_plane planes[3]
         int plane_count
         float color[12]
-    void hot_sample "hot->sample"(
-        const lc_picture *, const double *, const float *, int, int, float *
-    )
-    void hot_sample_planes "hot->sample_planes"(
-        const lc_picture *, const double *, const float *, int, int, float *
-    )
+    ctypedef struct lc_grid:
+        double warp[6]
+        int width, height
+        const float *places
+        bint rough
+    ctypedef enum lc_layout:
+        LC_FLOATS
+        LC_BYTES
+    void lc_reach(const lc_plane *, const lc_grid *, int *box)
+    void hot_sample "hot->sample"(const lc_picture *, const lc_grid *, lc_layout, void *)
     void hot_standardize "hot->standardize"(float *, ptrdiff_t)
+
+
+cdef int fill_doubles(double *numbers, int count, sequence) except -1:
+    """Quicker than Cython's own conversion, which iterates."""
+    cdef tuple each = tuple(sequence)
+    cdef int index
+    if len(each) != count:
+        raise ValueError(f"expected {count} numbers, not {len(each)}")
+    for index in range(count):
+        numbers[index] = each[index]
+    return 0
+
+
+cdef lc_grid grid_of(warp, int width, int height) except *:
+    cdef lc_grid grid
+    fill_doubles(grid.warp, 6, warp)
+    grid.width, grid.height, grid.places, grid.rough = width, height, NULL, False
+    return grid
 
 
 cdef class Picture:
@@ -30,6 +52,7 @@ cdef class Picture:
     cdef lc_picture picture
     cdef Py_buffer views[3]
     cdef int held
+    cdef bint was_glanced_at
     cdef readonly int width, height
 
     def __cinit__(self, tuple planes, tuple maps, tuple color, int width, int height):
@@ -55,7 +78,7 @@ cdef class Picture:
             plane.data, plane.row_stride = <const uint8_t *>view.buf, view.strides[0]
             plane.height, plane.width = view.shape[0], view.shape[1]
             plane.channels = view.strides[1]
-            plane.from_picture = from_picture
+            fill_doubles(plane.from_picture, 6, from_picture)
             channels += plane.channels
         if channels > 3:
             raise ValueError("a picture has at most three channels")
@@ -71,15 +94,24 @@ cdef class Picture:
 
         Values are in 0-255, or with ``standardize`` as a network takes them.
         """
-        cdef double matrix[6]
-        matrix = warp
+        cdef lc_grid grid = grid_of(warp, width, height)
         result = np.empty((height, width, 3), np.float32)
         cdef float[:, :, ::1] out = result
         if width and height:
             with nogil:
-                hot_sample(&self.picture, matrix, NULL, width, height, &out[0, 0, 0])
+                hot_sample(&self.picture, &grid, LC_FLOATS, &out[0, 0, 0])
                 if standardize:
                     hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
+        return result
+
+    def sample_bytes(self, warp, int width, int height):
+        """The same window, rounded to uint8."""
+        cdef lc_grid grid = grid_of(warp, width, height)
+        result = np.empty((height, width, 3), np.uint8)
+        cdef uint8_t[:, :, ::1] out = result
+        if width and height:
+            with nogil:
+                hot_sample(&self.picture, &grid, LC_BYTES, &out[0, 0, 0])
         return result
 
 
