@@ -8,6 +8,7 @@
 #include "glance.h"
 #include "gmm.h"
 #include "level_set.h"
+#include "parts.h"
 #include "resample.h"
 #include "sample.h"
 #include "switching.h"
@@ -28,6 +29,8 @@
     X(resample, isa)                                                                               \
     X(sample, isa)                                                                                 \
     X(scan, isa)                                                                                   \
+    X(scores, isa)                                                                                 \
+    X(shares, isa)                                                                                 \
     X(standardize, isa)                                                                            \
     X(startled, isa)                                                                               \
     X(switching, isa)                                                                              \

@@ -13,6 +13,7 @@ hot_sources = files(
   'convolve.c',
   'flow.c',
   'glance.c',
+  'parts.c',
   'sample.c',
   'switching.c',
 )
@@ -26,8 +27,8 @@ plain_sources = files(
   'jump.c',
   'lip_reader.c',
   'network.c',
-  'parts.c',
   'processor.c',
+  'proposals.c',
   'pursuit.c',
   'raster.c',
   'reach.c',

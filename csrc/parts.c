@@ -1,53 +1,129 @@
 #include "parts.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#define RUN 256 /* cells handled together */
+#include "products.h"
 
-void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins)
+#define RUN 16 /* values or pixels handled together */
+
+void LC_KERNEL(scores)(const float *logits, int rows, int columns, int lines, int length,
+                       float gain, int8_t *scores)
 {
-    for (ptrdiff_t start = 0; start < count; start += RUN) {
-        const int length = count - start < RUN ? (int)(count - start) : RUN;
-        int16_t best[2][RUN];
-        for (int side = 0; side < 2; side++)
-            for (int i = 0; i < length; i++) {
-                const int8_t *own = scores + (start + i) * LC_CLASSES;
-                int16_t most = INT16_MIN;
-                for (int c = 0; c < LC_CLASSES; c++) {
-                    const int16_t score = (int16_t)(own[c] + sides[side * LC_CLASSES + c]);
-                    most = score > most ? score : most;
+    const lc_vector zero = {0};
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++)
+            for (int line = 0; line < lines; line++, logits += length) {
+                int8_t *to = scores + (((ptrdiff_t)row * lines + line) * columns + column) * length;
+                for (int done = 0; done < length; done += RUN) {
+                    const int count = length - done < RUN ? length - done : RUN;
+                    union {
+                        lc_vector vectors[RUN / LC_LANES];
+                        float each[RUN];
+                    } piece = {0};
+                    int8_t bytes[RUN];
+                    lc_copy_some(piece.each, logits + done, count, RUN, sizeof(float));
+                    LC_UNROLL
+                    for (int v = 0; v < RUN / LC_LANES; v++) /* from 0, so that halves round up */
+                        piece.vectors[v] = lc_smaller(
+                            lc_larger(piece.vectors[v] * gain + 128.5f, zero), zero + 255);
+                    for (int i = 0; i < RUN; i++)
+                        bytes[i] = (int8_t)((int32_t)piece.each[i] - 128);
+                    lc_copy_some(to + done, bytes, count, RUN, 1);
                 }
-                best[side][i] = most;
             }
-        for (int i = 0; i < length; i++)
-            margins[start + i] = (float)(best[0][i] - best[1][i]);
+}
+
+/* `margins` has room for whole vectors. */
+static void fill_margins(const lc_contest *contest, ptrdiff_t count, int16_t *margins)
+{
+    for (ptrdiff_t done = 0; done < count; done += LC_LANES) {
+        lc_long_words cells = {0};
+        LC_UNROLL
+        for (int i = 0; i < LC_LANES; i++) {
+            uint64_t cell;
+            memcpy(&cell, contest->scores + (done + i < count ? done + i : 0) * LC_CLASSES, 8);
+            lc_set_long_word(&cells, i, cell);
+        }
+        const lc_words halves[2] = {lc_low_words(cells), lc_high_words(cells)};
+        lc_sums ours = (lc_sums){0} + INT32_MIN, theirs = ours;
+        LC_UNROLL
+        for (int c = 0; c < LC_CLASSES; c++) { /* words are little-endian */
+            const lc_sums score = (lc_sums)(halves[c / 4] << (24 - 8 * (c % 4))) >> 24;
+            ours = lc_most(ours, score + contest->sides[c]);
+            theirs = lc_most(theirs, score + contest->sides[LC_CLASSES + c]);
+        }
+        const lc_sums margin = ours - theirs;
+        for (int i = 0; i < LC_LANES; i++)
+            margins[done + i] = (int16_t)LC_LANE(margin, i);
     }
 }
 
-void lc_shares(const float *margins, int columns, int rows, const double warp[6], float least_slope,
-               int width, int height, float *out)
+/* The shares of a vector of pixels at `u`, `v` among the margins. `m` is the warp. */
+LC_INLINE lc_vector shares_at(const lc_contest *contest, const int16_t *margins, const float m[6],
+                              lc_vector u, lc_vector v)
 {
+    const lc_vector zero = {0};
+    const int columns = contest->columns, rows = contest->rows;
+    /* A place beyond the margins is brought to within one of them, and its share dropped. */
+    u = lc_larger(lc_smaller(u, zero + (float)columns), zero - 1);
+    v = lc_larger(lc_smaller(v, zero + (float)rows), zero - 1);
+    const lc_sums column = lc_wholes(u + 1) - 1, row = lc_wholes(v + 1) - 1;
+    const lc_sums outside = (column | row | (columns - 2 - column) | (rows - 2 - row)) >> 31;
+    const lc_sums offsets = (row * columns + column) & ~outside;
+    lc_words above = {0}, below = {0};
+    LC_UNROLL
+    for (int i = 0; i < LC_LANES; i++) {
+        const int16_t *corner = margins + LC_SCALAR(LC_LANE(offsets, i));
+        uint32_t upper, lower;
+        memcpy(&upper, corner, 4), memcpy(&lower, corner + columns, 4);
+        LC_LANE(above, i) = upper, LC_LANE(below, i) = lower;
+    }
+    const lc_vector right = u - lc_floats(column), down = v - lc_floats(row);
+    const lc_vector a = lc_floats((lc_sums)(above << 16) >> 16);
+    const lc_vector c = lc_floats((lc_sums)(below << 16) >> 16);
+    const lc_vector upper_slope = lc_floats((lc_sums)above >> 16) - a;
+    const lc_vector lower_slope = lc_floats((lc_sums)below >> 16) - c;
+    const lc_vector top = a + right * upper_slope, along_v = c + right * lower_slope - top;
+    const lc_vector along_u = upper_slope + down * (lower_slope - upper_slope);
+    const lc_vector along_x = along_u * m[0] + along_v * m[3];
+    const lc_vector along_y = along_u * m[1] + along_v * m[4];
+    const lc_vector slope = lc_root(along_x * along_x + along_y * along_y);
+    const lc_vector share =
+        0.5f + (top + down * along_v) / lc_larger(slope, zero + contest->least_slope);
+    return lc_smaller(lc_larger(share, zero), lc_floats(outside + 1));
+}
+
+int LC_KERNEL(shares)(const lc_contest *contest, int width, int height, float *mask)
+{
+    const ptrdiff_t count = (ptrdiff_t)contest->columns * contest->rows;
+    int16_t *margins = malloc((size_t)(count + LC_LANES) * sizeof(int16_t));
+    if (!margins)
+        return 0;
+    fill_margins(contest, count, margins);
     float m[6];
     for (int i = 0; i < 6; i++)
-        m[i] = (float)warp[i];
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++, out++) {
-            const float u = m[0] * (float)x + m[1] * (float)y + m[2];
-            const float v = m[3] * (float)x + m[4] * (float)y + m[5];
-            *out = 0;
-            if (!(u >= 0 && u < (float)(columns - 1) && v >= 0 && v < (float)(rows - 1)))
+        m[i] = (float)contest->warp[i];
+    for (int y = 0; y < height; y++, mask += width)
+        for (int x = 0; x < width; x += LC_LANES) {
+            const int used = width - x < LC_LANES ? width - x : LC_LANES;
+            union {
+                lc_vector shares;
+                lc_sums bits;
+            } piece = {0};
+            lc_copy_some(&piece, mask + x, used, LC_LANES, sizeof(float));
+            if (!lc_any_negative(~lc_equal(piece.bits, (lc_sums){0})))
                 continue;
-            const float *above = margins + (ptrdiff_t)v * columns + (int)u,
-                        *below = above + columns;
-            const float right = u - (float)(int)u, down = v - (float)(int)v;
-            const float top = above[0] + right * (above[1] - above[0]);
-            const float along_v = below[0] + right * (below[1] - below[0]) - top;
-            const float along_u = (1 - down) * (above[1] - above[0]) + down * (below[1] - below[0]);
-            const float along_x = along_u * m[0] + along_v * m[3];
-            const float along_y = along_u * m[1] + along_v * m[4];
-            const float slope = sqrtf(along_x * along_x + along_y * along_y);
-            const float share =
-                0.5f + (top + down * along_v) / (slope > least_slope ? slope : least_slope);
-            *out = share > 0 ? (share < 1 ? share : 1) : 0;
+            const lc_vector xs = lc_floats(lc_counting() + x);
+            const lc_vector share =
+                shares_at(contest, margins, m, m[0] * xs + (m[1] * (float)y + m[2]),
+                          m[3] * xs + (m[4] * (float)y + m[5]));
+            if (contest->rest)
+                piece.shares *= 1 - share;
+            else
+                piece.shares *= share;
+            lc_copy_some(mask + x, &piece, used, LC_LANES, sizeof(float));
         }
+    free(margins);
+    return 1;
 }

@@ -1,21 +1,33 @@
-/* What a mouth's parts need: a copy of its pixels for later, and soft masks from class scores. */
+/* Soft masks of a mouth's parts, from the part network's class scores. */
 #ifndef LC_PARTS_H
 #define LC_PARTS_H
 
-#include "sample.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #define LC_CLASSES 8
 
-/* Fill `margins` (count) with how far the first side's best class leads the second's. `scores` is
- * (count, LC_CLASSES), and `sides` (2, LC_CLASSES) is added to them: a large handicap keeps a class
- * off a side. */
-void lc_margins(const int8_t *scores, ptrdiff_t count, const int16_t *sides, float *margins);
+/* Fill `scores` with `gain` times `logits`, rounded to bytes; NaN becomes one end. `logits` is
+ * (rows, columns, lines, length), and `scores` (rows, lines, columns, length): each cell of a
+ * network holds pieces of several lines. */
+typedef void lc_scores_fn(const float *logits, int rows, int columns, int lines, int length,
+                          float gain, int8_t *scores);
 
-/* Fill `out` (height x width) with the share of each pixel in which the interpolated `margins`
- * (rows x columns, at least 2x2) are positive. `warp` maps out's x, y to theirs; beyond them the
- * share is 0. Where they change by less than `least_slope` a pixel, the edge is softer than one
- * pixel: an unsure edge would flicker if it were sharp. */
-void lc_shares(const float *margins, int columns, int rows, const double warp[6], float least_slope,
-               int width, int height, float *out);
+typedef struct {
+    const int8_t *scores; /* (rows, columns, LC_CLASSES), at least 2x2 */
+    int columns, rows;
+    /* (2, LC_CLASSES), added to the scores: a large handicap keeps a class off a side. The margin
+     * is how far the first side's best class leads the second's. It must fit 16 bits. */
+    const int16_t *sides;
+    double warp[6]; /* from the mask's x, y to the scores' */
+    /* Where the margin changes by less than this a pixel, the edge is softer than one pixel: an
+     * unsure edge would flicker if it were sharp. */
+    float least_slope;
+    int rest; /* whether the share is that of all the rest */
+} lc_contest;
+
+/* Multiply each pixel of `mask` by the share of it in which the interpolated margin is positive.
+ * Beyond the scores that share is 0. Returns 0 if memory ran out. */
+typedef int lc_shares_fn(const lc_contest *contest, int width, int height, float *mask);
 
 #endif

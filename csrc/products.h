@@ -6,6 +6,7 @@
 #ifndef LC_PRODUCTS_H
 #define LC_PRODUCTS_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -131,6 +132,38 @@ LC_INLINE lc_sums lc_dot_halves(lc_sums a, lc_sums b)
 /* All bits in the lanes in which a < b, and none in the others. */
 LC_INLINE lc_sums lc_below(lc_sums a, lc_sums b) { return LC_LANES == 1 ? -(a < b) : a < b; }
 
+/* Likewise where a == b. */
+LC_INLINE lc_sums lc_equal(lc_sums a, lc_sums b) { return LC_LANES == 1 ? -(a == b) : a == b; }
+
+/* 0, 1, 2 and so on. */
+LC_INLINE lc_sums lc_counting(void)
+{
+    static const int32_t counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return *(const lc_sums *)counting;
+}
+
+/* memcpy of `count` items, without a call when that is the constant `usual`. */
+LC_INLINE void lc_copy_some(void *to, const void *from, int count, int usual, size_t size)
+{
+    if (count == usual)
+        memcpy(to, from, (size_t)usual * size);
+    else
+        memcpy(to, from, (size_t)count * size);
+}
+
+LC_INLINE lc_vector lc_root(lc_vector values)
+{
+#if LC_LANES == 16
+    return _mm512_sqrt_ps(values);
+#elif LC_LANES == 8
+    return _mm256_sqrt_ps(values);
+#else
+    for (int i = 0; i < LC_LANES; i++)
+        LC_LANE(values, i) = sqrtf(LC_LANE(values, i));
+    return values;
+#endif
+}
+
 LC_INLINE lc_sums lc_least(lc_sums a, lc_sums b)
 {
 #if LC_LANES == 16
@@ -187,6 +220,7 @@ LC_INLINE lc_vector lc_smaller(lc_vector a, lc_vector b)
 #endif
 }
 
+/* Where either is NaN, it is `b` or NaN. */
 LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
 {
 #if LC_LANES == 1

@@ -24,8 +24,6 @@ static const float TAPS[7][2] = {
     {0, 0},           {-0.25f, -0.25f}, {0.25f, 0.25f}, {-0.125f, -0.375f}, {0.375f, -0.125f},
     {0.125f, 0.375f}, {-0.375f, 0.125f}};
 
-static const int32_t COUNTING[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
 /* How a window lies on a plane. */
 typedef struct {
     const lc_plane *plane;
@@ -356,7 +354,7 @@ LC_INLINE void sample(const lc_picture *picture, const lc_grid *grid, lc_layout 
     sampler with;
     prepare(&with, picture, grid);
     const ptrdiff_t pixels = (ptrdiff_t)grid->width * grid->height;
-    const lc_sums counting = *(const lc_sums *)COUNTING;
+    const lc_sums counting = lc_counting();
     cursor at = {counting % grid->width, counting / grid->width};
     uint8_t *row = out;
     int x = 0;

@@ -47,12 +47,12 @@ typedef enum {
 typedef void lc_sample_fn(const lc_picture *picture, const lc_grid *grid, lc_layout layout,
                           void *out);
 
-/* The rectangle of a plane, x, y, width and height, that lc_sample can read for a grid without
- * `places`. */
-void lc_reach(const lc_plane *plane, const lc_grid *grid, int box[4]);
-
-/* The bytes of that rectangle. */
+/* The bytes of a plane that lc_sample can read for a grid without `places`. */
 lc_rows lc_rows_under(const lc_plane *plane, const lc_grid *grid);
+
+/* Make `copy` a picture that gives the same window, from lc_excerpt_size bytes at `pixels`. */
+void lc_excerpt(const lc_picture *picture, const lc_grid *grid, uint8_t *pixels, lc_picture *copy);
+ptrdiff_t lc_excerpt_size(const lc_picture *picture, const lc_grid *grid);
 
 /* Added to a window's standard deviation, in gray levels, so that a flat one's noise stays small.
  */

@@ -143,3 +143,8 @@ def limited_command(resource, limit):
     """Python code that runs the command line under a resource limit."""
     cap = f"resource.setrlimit(resource.RLIMIT_{resource}, ({limit}, {limit}))"
     return f"import resource, lipcore.cli; {cap}; lipcore.cli.main()"
+
+
+def holds(box, point):
+    """Whether a complex point is inside x0, y0, x1, y1."""
+    return box[0] < point.real < box[2] and box[1] < point.imag < box[3]

@@ -8,6 +8,7 @@ import pytest
 
 import samples
 from lipcore import FusedSettings
+from lipcore.geometry import contours
 from lipcore.media import pictures
 from lipcore.models import networks, part_layout
 from lipcore.models.part_layout import Class
@@ -102,5 +103,5 @@ def test_the_scores_lie_where_their_window_was_cut(size):
     pixels = parts.Deferred(networks.load().parts, picture, mouth, mirror=False)()
     middle = mouth.center + 1j * part_layout.DROP * mouth.axis
     places = middle + np.array([0, 2, 1j]) * mouth.axis / part_layout.MOUTH
-    on_grid = pixels.on_grid(np.c_[places.real, places.imag])
+    on_grid = contours.transformed(np.c_[places.real, places.imag], pixels.from_picture)
     np.testing.assert_allclose(on_grid, [(19.5, 39.5), (20.5, 39.5), (19.5, 40.5)], atol=1e-3)

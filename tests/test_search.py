@@ -123,6 +123,10 @@ def test_the_tiles_of_a_search_find_a_small_face_wherever_it_is():
         )
         (found,) = search.scan(networks.load(), picture, pyramid.parts(picture), 0)
         assert abs(found.lips.window.center - complex(x + 39, y + 51)) < 4
-        elsewhere = [part for part in pyramid.parts(picture) if not part.holds(x + y * 1j, 100)]
+        elsewhere = [
+            part
+            for part in pyramid.parts(picture)
+            if not samples.holds(part.widened(100), x + y * 1j)
+        ]
         assert elsewhere
         assert not list(search.scan(networks.load(), picture, elsewhere, 0))

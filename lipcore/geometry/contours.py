@@ -65,7 +65,7 @@ def smooth_arcs(contour: Points) -> tuple[Points, Points]:
 
 def outline(contour: Points) -> Points:
     """The contour as a fine closed polygon."""
-    return _outlining() @ contour
+    return _outlining().dot(contour)
 
 
 def normals(contours: Points) -> Points:
@@ -89,28 +89,28 @@ def coverage(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
     """The share of each pixel of an (H, W) picture that a clockwise polygon covers."""
     result = np.zeros(shape, np.float32)
     origin, region, (height, width) = bounds(polygon, shape)
-    result[region] = filled(polygon - origin, (height, width))
+    result[region] = kernels.fill(polygon, width, height, origin.tolist())
     return result
 
 
-def filled(polygon: Points, shape: tuple[int, int]) -> NDArray[np.float32]:
-    """``coverage`` for a picture that is not much larger than the polygon."""
-    shares = kernels.fill(polygon, shape[1], shape[0]).astype(np.float32)
-    # Pixels that are wholly inside or outside get exactly 1 or 0, despite rounding.
-    shares[shares < 1e-6] = 0
-    return np.minimum(shares, 1, out=shares)
+def transformed(points: ArrayLike, matrix: ArrayLike) -> NDArray[np.float32]:
+    """(..., 2) points after a 2x3 matrix, which may be flat."""
+    rows = np.reshape(matrix, (2, 3))
+    return (points @ rows[:, :2].T + rows[:, 2]).astype(np.float32)
 
 
 def bounds(
     points: NDArray[Any], shape: tuple[int, int], margin: int = 0
 ) -> tuple[Points, tuple[slice, slice], tuple[int, int]]:
     """The part of an (H, W) picture around some points: its x, y origin, its index, its shape."""
-    axes = points.T.copy()  # NumPy reduces rows many times faster than columns
-    (x0, x1), (y0, y1) = (
-        [min(max(end, 0), size) for end in (floor(low) - margin, ceil(high) + 1 + margin)]
-        for low, high, size in zip(axes.min(1), axes.max(1), shape[::-1], strict=True)
-    )
+    (left, top, right, bottom), (height, width) = kernels.extent(points), shape
+    x0, x1 = _within(floor(left) - margin, width), _within(ceil(right) + 1 + margin, width)
+    y0, y1 = _within(floor(top) - margin, height), _within(ceil(bottom) + 1 + margin, height)
     return np.array([x0, y0], float), (slice(y0, y1), slice(x0, x1)), (y1 - y0, x1 - x0)
+
+
+def _within(index: int, size: int) -> int:
+    return 0 if index < 0 else size if index > size else index
 
 
 def _lengths(line: Points) -> Points:

@@ -2,28 +2,26 @@
 
 import cmath
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
-from lipcore.kernels import Picture
-from lipcore.locate.pyramid import Part
+from lipcore import kernels
+from lipcore.kernels import Picture, size_from_log
+from lipcore.locate.pyramid import Box, Part, Size
 from lipcore.models import face_layout as layout
 from lipcore.models import finder
 from lipcore.results.face import Face
 from lipcore.windows import Window
 
 # Logits. The proposals' are low, as the closer look is the real test.
-_PROPOSED = -1.3, -1.0  # for a face and for a mouth
+_PROPOSED_FACE, _PROPOSED_MOUTH = -1.3, -1.0
 _HOPELESS = -3.0
 _ROLLED = -1.5
 _WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had the wrong roll
 
 _UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
 _SAME_SIZE = 1.5  # a ratio; proposals in one place that differ by more both get a look
-_MOST_PROPOSALS = 400
 _MOST_LOOKS = 4
-_LOG_SIZE_LIMIT = 2
 # A usual face, in widths of its mouth: its size, and how far its center is above the mouth.
 _FACE_SIZE, _MOUTH_DROP = 2.9, 0.75
 # A face's lips, in its sizes: how far from where they are expected, and their least and most size.
@@ -55,11 +53,12 @@ class SeenFace(NamedTuple):
 
     def values(self) -> list[float]:
         """The box, the eyes and the nose tip, as ``Face.from_values`` takes them."""
-        (center, axis), (left, right, nose, *_) = self.window, self.points
+        center, axis, (left, right, nose, _, _) = self.window.center, self.window.axis, self.points
         sideways = (axis.imag / abs(axis)) ** 2 * (self.height - self.width)
-        half = complex(self.width + sideways, self.height - sideways) / 2
-        points = (center - half, center + half, left, right, nose)
-        return [value for point in points for value in (point.real, point.imag)]
+        across, down = (self.width + sideways) / 2, (self.height - sideways) / 2
+        x, y = center.real, center.imag
+        box = x - across, y - down, x + across, y + down
+        return [*box, left.real, left.imag, right.real, right.imag, nose.real, nose.imag]
 
     def result(self) -> Face:
         """The face as users get it."""
@@ -79,43 +78,34 @@ class SeenFace(NamedTuple):
 
 def proposals(picture: Picture, part: Part) -> tuple[list[Candidate], list[Candidate]]:
     """Likely faces and likely mouths, the likeliest first, none on top of another of its kind."""
-    step, (middle, *sides) = part.step(picture), part.extent(picture)
-    columns, rows = (math.ceil(side / layout.CELL) * layout.CELL for side in sides)
-    warp = Window(middle, step * columns).warp(columns, rows, 1)
-    output = finder.load().proposals.run(picture, warp, columns, rows)
-    origin = complex(warp[2], warp[5]) + step * (layout.CELL - 1) / 2 * (1 + 1j)
+    warp, columns, rows, first, box = _scanned(part, Size(picture.width, picture.height))
+    cells = finder.load().proposals.run(picture, warp, columns, rows, rough=True)
+    size = layout.TYPICAL_SIZE * warp[0]
+    faces = kernels.propose(cells, layout.FACE, first, size, _PROPOSED_FACE, box, _SAME_SIZE)
+    mouths = kernels.propose(cells, layout.MOUTH, first, size, _PROPOSED_MOUTH, box, _SAME_SIZE)
+    return [*map(Candidate._make, faces)], [*map(Candidate._make, mouths)]
 
-    values = output.reshape(-1, 2, layout.WINDOW_OUTPUTS)
-    cells, kinds = np.nonzero(values[..., layout.LOGIT] > _PROPOSED)
-    likely = zip(values[cells, kinds].tolist(), cells.tolist(), kinds.tolist(), strict=True)
-    found: tuple[list[Candidate], list[Candidate]] = [], []
-    for outputs, cell, kind in sorted(likely, reverse=True):
-        row, column = divmod(cell, output.shape[1])
-        way, axis = _window(outputs)
-        center = origin + (complex(column, row) + way) * layout.CELL * step
-        window, kept = Window(center, layout.TYPICAL_SIZE * step * axis), found[kind]
-        if (
-            len(kept) < _MOST_PROPOSALS
-            and part.holds(center, slack=step * layout.CELL / 2)
-            and not any(_is_same(window, other.window) for other in kept)
-        ):
-            kept.append(Candidate(outputs[layout.LOGIT], window))
-    return found
+
+@lru_cache(maxsize=256)
+def _scanned(part: Part, size: Size) -> tuple[tuple[float, ...], int, int, Window, Box]:
+    """The network's warp, columns and rows for a part; its first cell; where centers may lie."""
+    step, (middle, *sides) = part.step(size), part.extent(size)
+    columns, rows = (math.ceil(side / layout.CELL) * layout.CELL for side in sides)
+    warp, cell = Window(middle, step * columns).warp(columns, rows, 1), step * layout.CELL
+    first = Window(complex(warp[2], warp[5]) + (cell - step) / 2 * (1 + 1j), cell)
+    return warp, columns, rows, first, part.widened(cell / 2)
 
 
 def look(picture: Picture, window: Window) -> SeenFace:
     """Run the face network once."""
-    side, (middle, axis) = layout.FACE_SIDE, window
-    warp = window.warp(side, side, layout.FACE_SPAN)
-    outputs = finder.load().face.run(picture, warp, side, side)[0, 0].tolist()
-    places = outputs[layout.PLACES]
-    center, *points = (
-        middle + axis * complex(x, y) for x, y in zip(places[::2], places[1::2], strict=True)
-    )
-    width, height = (abs(axis) * _size(log_size) for log_size in outputs[layout.LOG_BOX])
+    outputs = finder.load().face.look(picture, window, layout.FACE_SIDE, layout.FACE_SPAN)
+    center, *points = window.points(outputs[layout.PLACES])
+    size, (log_width, log_height) = window.size, outputs[layout.LOG_BOX]
+    width, height = size * size_from_log(log_width), size * size_from_log(log_height)
     yaw, pitch, turn = outputs[layout.POSE]
-    roll = math.remainder(cmath.phase(axis) + turn, math.tau)
-    rough_roll = cmath.phase(complex(*outputs[layout.FACE_DIRECTION]))
+    roll = math.remainder(cmath.phase(window.axis) + turn, math.tau)
+    along, across = outputs[layout.FACE_DIRECTION]
+    rough_roll = math.atan2(across, along)
     is_rolled = outputs[layout.ANY_ROLL] > _ROLLED and abs(rough_roll) > _UPRIGHT
     return SeenFace(
         outputs[layout.LOGIT],
@@ -144,19 +134,19 @@ def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFac
 
 def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:
     """The face of a proposal, whose roll may be wrong."""
-    center, axis = proposal.window
-    turns = (1, -1, 1j, -1j) if proposal.logit > _WORTH_TURNING else (1,)
-    return next(filter(None, (confirm(picture, Window(center, axis * t)) for t in turns)), None)
+    face = confirm(picture, proposal.window)
+    if face is None and proposal.logit > _WORTH_TURNING:
+        center, axis = proposal.window
+        turned = (confirm(picture, Window(center, axis * turn)) for turn in (-1, 1j, -1j))
+        return next(filter(None, turned), None)
+    return face
 
 
 def check_mouth(picture: Picture, window: Window) -> Candidate:
     """The mouth network's opinion of a place, and its upright window on the mouth there."""
-    side = layout.MOUTH_SIDE
     for _ in range(2):
-        warp = window.warp(side, side, layout.MOUTH_SPAN)
-        outputs = finder.load().mouth.run(picture, warp, side, side)[0, 0].tolist()
-        way, axis = _window(outputs)
-        window = Window(window.center + window.axis * way, window.axis * axis)
+        outputs = finder.load().mouth.look(picture, window, layout.MOUTH_SIDE, layout.MOUTH_SPAN)
+        window = kernels.decoded_window(outputs, window)
         if outputs[layout.LOGIT] < _HOPELESS:
             break
     return Candidate(outputs[layout.LOGIT], window)
@@ -171,17 +161,3 @@ def mouth_within(face: Window) -> Window:
     """The reverse of ``face_around``."""
     axis = face.axis / _FACE_SIZE
     return Window(face.center + _MOUTH_DROP * 1j * axis, axis)
-
-
-def _is_same(one: Window, other: Window) -> bool:
-    return one.overlaps(other) and 1 / _SAME_SIZE < abs(one.axis / other.axis) < _SAME_SIZE
-
-
-def _window(outputs: list[float]) -> tuple[complex, complex]:
-    """The way to the center and the axis, from a network's ``WINDOW_OUTPUTS``."""
-    angle = cmath.phase(complex(*outputs[layout.DIRECTION]))
-    return complex(*outputs[layout.WAY]), cmath.rect(_size(outputs[layout.LOG_SIZE]), angle)
-
-
-def _size(log_size: float) -> float:
-    return math.exp(min(max(log_size, -_LOG_SIZE_LIMIT), _LOG_SIZE_LIMIT))

@@ -22,17 +22,24 @@ _LONGEST_SIDE = 4096  # of a level, in a picture that is a mere strip
 Box = tuple[float, float, float, float]
 
 
+class Size(NamedTuple):
+    """All that the pyramid needs of a picture. Unlike one, it can be a cache's key."""
+
+    width: int
+    height: int
+
+
 class Part(NamedTuple):
     """One level, either whole or only for centers within ``box``: x0, y0, x1, y1 in the picture."""
 
     level: float
     box: Box | None = None
 
-    def step(self, picture: Picture) -> float:
+    def step(self, picture: Picture | Size) -> float:
         """The picture's pixels in one of the level's."""
         return side_of(picture) / self.level
 
-    def extent(self, picture: Picture) -> tuple[complex, float, float]:
+    def extent(self, picture: Picture | Size) -> tuple[complex, float, float]:
         """The middle of what the network must see, and its width and height in the level."""
         step, (x0, y0, x1, y1) = self.step(picture), self.box or _whole(picture)
         x0, x1 = max(x0 - _MARGIN * step, 0), min(x1 + _MARGIN * step, picture.width)
@@ -40,25 +47,23 @@ class Part(NamedTuple):
         width, height = (min(max(side / step, 1), _LONGEST_SIDE) for side in (x1 - x0, y1 - y0))
         return complex(x0 + x1 - 1, y0 + y1 - 1) / 2, width, height
 
-    def cost(self, picture: Picture) -> float:
+    def cost(self, picture: Picture | Size) -> float:
         """The pixels that the network sees. The time to search a part goes with them."""
         _, width, height = self.extent(picture)
         return width * height
 
-    def holds(self, point: complex, slack: float) -> bool:
-        """Whether a point is in the box, or within ``slack`` of it."""
-        if self.box is None:
-            return True
-        x0, y0, x1, y1 = self.box
-        return x0 - slack < point.real < x1 + slack and y0 - slack < point.imag < y1 + slack
+    def widened(self, slack: float) -> Box:
+        """The box with ``slack`` on each side. That of a whole level has no end."""
+        x0, y0, x1, y1 = self.box or (-math.inf, -math.inf, math.inf, math.inf)
+        return x0 - slack, y0 - slack, x1 + slack, y1 + slack
 
 
-def side_of(picture: Picture) -> float:
+def side_of(picture: Picture | Size) -> float:
     """The square root of a picture's area."""
     return math.sqrt(picture.width * picture.height)
 
 
-def levels(picture: Picture) -> list[float]:
+def levels(picture: Picture | Size) -> list[float]:
     """The levels worth searching in a picture, coarsest first. There are one to three."""
     finest = min(_FINEST_SCALE * side_of(picture), _FINEST_LEVEL)
     if finest <= _COARSEST_LEVEL:
@@ -68,7 +73,7 @@ def levels(picture: Picture) -> list[float]:
     return [_COARSEST_LEVEL * ratio ** (index / steps) for index in range(steps + 1)]
 
 
-def parts(picture: Picture, side: float = 112) -> list[Part]:
+def parts(picture: Picture | Size, side: float = 112) -> list[Part]:
     """All of a search, coarsest first, in tiles of about ``side`` of their level's pixels."""
     found = []
     for level in levels(picture):
@@ -82,5 +87,5 @@ def parts(picture: Picture, side: float = 112) -> list[Part]:
     return found
 
 
-def _whole(picture: Picture) -> Box:
+def _whole(picture: Picture | Size) -> Box:
     return 0, 0, picture.width, picture.height

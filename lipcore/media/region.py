@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry.contours import Points
 from lipcore.kernels import Picture
 from lipcore.windows import Window, as_complex, as_points
@@ -22,7 +23,7 @@ class Region:
         extent: tuple[float, float] = (1.6, 1.1),
     ) -> None:
         width, height = round(extent[0] * size), round(extent[1] * size)
-        warp = mouth.warp(width, height, width / size)
+        self.warp = warp = mouth.warp(width, height, width / size)
         self.pixels, self.size = picture.sample(warp, width, height), size
         self._origin, self._step = complex(warp[2], warp[5]), complex(warp[0], warp[3])
 
@@ -36,10 +37,7 @@ class Region:
 
     def matrix(self) -> Points:
         """``from_picture`` as a 2x3 matrix."""
-        scale, shift = 1 / self._step, -self._origin / self._step
-        return np.array(
-            [[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]]
-        )
+        return np.reshape(kernels.inverse(self.warp), (2, 3))
 
 
 def values_at(field: NDArray[Any], points: Points) -> NDArray[Any]:

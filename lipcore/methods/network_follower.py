@@ -16,12 +16,13 @@ from lipcore.locate import detector, pyramid
 from lipcore.locate.detector import SeenFace
 from lipcore.locate.pyramid import Part
 from lipcore.models.networks import Networks
-from lipcore.observe import parts as lip_parts
 from lipcore.observe import search
 from lipcore.observe.network import Observation
+from lipcore.observe.parts import Deferred
 from lipcore.observe.search import Sighting
 from lipcore.results.face import Face
 from lipcore.results.lips import Lips
+from lipcore.results.measures import stage_of
 from lipcore.settings import NetworkSettings
 from lipcore.windows import Window
 
@@ -166,17 +167,17 @@ class NetworkFollower:
         self._looked_at: Window = self._pursuit.face or detector.face_around(seen.window)
 
     def _report(self, picture: Picture, seen: Observation) -> None:
-        state, face = self._pursuit.estimate(), self._pursuit.face
+        pursuit, face = self._pursuit, self._pursuit.face
         was_shut = self.lips is not None and self.lips.stage == "closed"
+        outer, inner, opening = pursuit.contours(seen.shut > (-_STICKY_SHUT if was_shut else 0))
         self.place = face or detector.face_around(seen.window)
-        self.lips = lips = Lips.from_points(
-            state[switching.LIPS].view(np.complex64),
-            seen.shut > (-_STICKY_SHUT if was_shut else 0),
+        self.lips = Lips(
+            outer,
+            inner,
             (picture.height, picture.width),
             seen.confidence,
-            Face(state[switching.FACE], state[switching.POSE]) if face else None,
+            stage_of(opening),
+            Face(*pursuit.face_values()) if face else None,
+            pixels=Deferred(self._finder.networks.parts, picture, seen.window, mirror=False),
+            hidden_estimate=seen.hidden_share,
         )
-        lips.pixels = lip_parts.Deferred(
-            self._finder.networks.parts, picture, seen.window, mirror=False
-        )
-        lips.hidden_estimate = seen.hidden_share

@@ -1,5 +1,6 @@
 """The detector's networks. They have a model file of their own, as lip labels cannot train them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class Finder(NamedTuple):
     face: Network
 
 
+@cache
 def load() -> Finder:
     """The shipped networks."""
     return models.load("finder", None, build)

@@ -12,30 +12,30 @@ from lipcore.models import part_layout as layout
 from lipcore.results.parts import PartMap
 from lipcore.windows import Window
 
+_SIZE = layout.SIDE, layout.SIDE
 _LARGEST_COPY = 100_000  # bytes; a larger mouth is shrunk to the network's window at once
 
 
 def window_of(mouth: Window) -> tuple[float, ...]:
     """The flat 2x3 matrix from the network's window to the picture."""
-    lowered = Window(mouth.center + 1j * layout.DROP * mouth.axis, mouth.axis)
-    return lowered.warp(layout.SIDE, layout.SIDE, layout.SPAN)
+    return mouth.moved(0, layout.DROP).warp(layout.SIDE, layout.SIDE, layout.SPAN)
 
 
-def logits(
+def _cells(
     network: Network, picture: Picture, warp: tuple[float, ...], *, mirror: bool
 ) -> NDArray[np.float32]:
-    """The logits of the classes, (``ROWS``, ``COLUMNS``, ``CHANNELS``).
+    """The logits of the classes, in ``CELLS``.
 
     With ``mirror`` they are the mean with those of the mirror image, which errs less.
     """
+    cells = network.run(picture, warp, *_SIZE)
     if mirror:
         (a, b, c, d, e, f), last = warp, layout.SIDE - 1
-        flipped = -a, b, c + a * last, -d, e, f + d * last
-        one, other = (logits(network, picture, each, mirror=False) for each in (warp, flipped))
-        return (one + other[:, ::-1]) / 2
-    cells = network.run(picture, warp, layout.SIDE, layout.SIDE)
-    by_row = cells.reshape(*cells.shape[:2], layout.CELL, -1).swapaxes(1, 2)
-    return by_row.reshape(layout.ROWS, layout.COLUMNS, layout.CHANNELS)
+        other = network.run(picture, (-a, b, c + a * last, -d, e, f + d * last), *_SIZE)
+        by_column = *cells.shape[:2], layout.CELL, layout.CELL_COLUMNS, layout.CHANNELS
+        cells += other.reshape(by_column)[:, ::-1, :, ::-1].reshape(cells.shape)
+        cells /= 2
+    return cells
 
 
 class Deferred:
@@ -55,9 +55,8 @@ class Deferred:
     def __call__(self) -> PartMap:
         if (pending := self._pending) is not None:
             network, copy, in_copy, warp, mirror = pending
-            self._result = PartMap.from_logits(
-                logits(network, copy, in_copy, mirror=mirror), _from_picture(warp)
-            )
+            cells = _cells(network, copy, in_copy, mirror=mirror)
+            self._result = PartMap.from_logits(cells, _from_picture(warp), lines=layout.CELL)
             self._pending = None
         return self._result
 
@@ -70,8 +69,5 @@ class Deferred:
 
 def _from_picture(warp: tuple[float, ...]) -> tuple[float, ...]:
     """The flat 2x3 matrix from the picture to the column and row of the scores."""
-    scale = 1 / complex(warp[0], warp[3])
-    shift = -complex(warp[2], warp[5]) * scale
-    narrow = layout.COLUMNS / layout.SIDE
-    first = scale.real * narrow, -scale.imag * narrow, (shift.real + 0.5) * narrow - 0.5
-    return *first, scale.imag, scale.real, shift.imag
+    (a, b, c, *rows), narrow = kernels.inverse(warp), layout.COLUMNS / layout.SIDE
+    return a * narrow, b * narrow, (c + 0.5) * narrow - 0.5, *rows

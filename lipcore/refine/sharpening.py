@@ -41,8 +41,7 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
         return lips
     size, span = min(round(abs(axis)), _LARGEST_MOUTH), layout.SPAN
     region = Region(picture, Window(center + 1j * layout.DROP * axis, axis), size, (span, span))
-    to_picture = cv2.invertAffineTransform(region.matrix()).ravel().tolist()
-    scores = lips.pixels().logits(to_picture, *region.pixels.shape[1::-1])
+    scores = lips.pixels().logits(region.warp, *region.pixels.shape[1::-1])
     colors = spaces.opponent(cv2.GaussianBlur(region.pixels, (0, 0), 0.7))
     best = scores[..., : len(Class)].argmax(axis=-1)
 
@@ -53,7 +52,7 @@ def sharpened(lips: Lips, picture: Picture, settings: FusedSettings) -> Lips:
             depth = -_settled(inside, colors, settings.reach * size, size)
             among = scores[..., classes] - scores[..., classes].max(axis=-1, keepdims=True)
             result[..., classes] = _LOGITS_PER_PIXEL * depth[..., None] + among
-    sharp = PartMap.from_logits(result, tuple(region.matrix().ravel().tolist()))
+    sharp = PartMap.from_logits(result, kernels.inverse(region.warp))
     return replace(lips, pixels=sharp.itself)
 
 

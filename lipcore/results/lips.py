@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import kernels
-from lipcore.geometry import contours
 from lipcore.geometry.contours import LEFT, POINTS, RIGHT
 from lipcore.results import measures
 from lipcore.results.face import Face
@@ -145,7 +144,7 @@ class Lips:
         """
         if self.pixels is None:
             return self.hidden_estimate
-        return self._painter("lips", 0)[1].hidden()
+        return self._painter("lips").hidden()
 
     def mask(self, part: Part = "lips") -> NDArray[np.bool_]:
         """The pixels that are more than half inside a part.
@@ -174,9 +173,9 @@ class Lips:
         >>> bool(teeth.any()), bool((teeth & lips.mask("lips")).any())
         (True, False)
         """
-        region, painter = self._painter(part, 0)
+        painter = self._painter(part)
         result = np.zeros(self.shape, bool)
-        result[region] = painter.mask(part)
+        result[painter.region] = painter.mask(part)
         return result
 
     def alpha(self, part: Part = "lips", *, feather: float = 0) -> NDArray[np.float32]:
@@ -227,20 +226,23 @@ class Lips:
         """
         if not 0 <= feather <= max(self.shape):
             raise ValueError(f"feather must be from 0 to the picture's size, not {feather}")
-        region, painter = self._painter(part, math.ceil(2 * feather))
+        painter = self._painter(part, margin=math.ceil(2 * feather))
         share = painter.share(part)
         if feather and share.size:
             whole = painter.share("lips") if part in ("upper", "lower") else share
             share = share * (2 * cv2.GaussianBlur(whole, (0, 0), feather / 2) - 1).clip(0, 1)
-        return region, share
+        return painter.region, share
 
-    def _painter(self, part: Part, margin: int) -> tuple[tuple[slice, slice], Painter]:
-        pixels = None if self.pixels is None or part == "mouth" else self.pixels()
-        outline = contours.outline(self.outer)
-        reach = pixels.corners() if pixels and part in BEYOND_LIPS else outline
-        origin, region, size = contours.bounds(reach, self.shape, margin)
-        shut = self.stage == "closed"
-        return region, Painter(self.outer, self.inner, pixels, origin, size, shut=shut)
+    def _painter(self, part: Part, *, margin: int = 0) -> Painter:
+        return Painter(
+            self.outer,
+            self.inner,
+            None if self.pixels is None or part == "mouth" else self.pixels(),
+            self.shape,
+            margin=margin,
+            beyond_lips=part in BEYOND_LIPS,
+            shut=self.stage == "closed",
+        )
 
     def __repr__(self) -> str:
         (x, y), spread = self.corners.mean(axis=0), np.hypot(*np.subtract(*self.corners))

@@ -26,7 +26,7 @@ _BARRED = -1000
 
 
 def _sides(*ours: Class, rivals: Sequence[Class] = tuple(Class)) -> NDArray[np.int16]:
-    """As ``class_shares`` takes them."""
+    """As ``kernels.keep_shares`` takes them."""
     sides = np.full((2, CHANNELS), _BARRED, np.int16)
     sides[0, list(ours)] = sides[1, [each for each in rivals if each not in ours]] = 0
     # The outer contour knows better where lips end. It is overruled only by a clear lead, as on the
@@ -52,10 +52,15 @@ class PartMap(NamedTuple):
     """The flat 2x3 matrix from the picture's x, y to the grid's."""
 
     @classmethod
-    def from_logits(cls, logits: NDArray[np.float32], from_picture: tuple[float, ...]) -> "PartMap":
-        """Rounded to bytes, which keeps a ``Lips`` small."""
-        scores = cv2.multiply(logits.reshape(len(logits), -1), (_STEPS,), dtype=cv2.CV_8S)
-        return cls(np.asarray(scores, np.int8).reshape(logits.shape), from_picture)
+    def from_logits(
+        cls, logits: NDArray[np.float32], from_picture: tuple[float, ...], *, lines: int = 1
+    ) -> "PartMap":
+        """Rounded to bytes, which keeps a ``Lips`` small.
+
+        ``logits`` is (rows, columns, 8), or has cells that each hold pieces of several ``lines``.
+        """
+        cells = np.ascontiguousarray(logits, np.float32)
+        return cls(kernels.class_scores(cells, lines, _STEPS), from_picture)
 
     def itself(self) -> "PartMap":
         """This method serves as the ``Lips.pixels`` of a finished map."""
@@ -68,22 +73,18 @@ class PartMap(NamedTuple):
         halves = np.split(self.scores / np.float32(_STEPS), 2, axis=-1)  # OpenCV warps 4 channels
         return np.dstack([cv2.warpAffine(half, warp, *how) for half in halves])
 
-    def on_grid(self, points: Points) -> Points:
-        """(..., 2) points of the picture, as columns and rows of the grid."""
-        matrix = np.reshape(self.from_picture, (2, 3))
-        return points @ matrix[:, :2].T + matrix[:, 2]
-
     def corners(self) -> Points:
         """The grid's four corners in the picture."""
-        matrix, (rows, columns) = np.reshape(self.from_picture, (2, 3)), self.scores.shape[:2]
-        on_grid = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)]) - matrix[:, 2]
-        return on_grid @ np.linalg.inv(matrix[:, :2]).T
+        rows, columns = self.scores.shape[:2]
+        on_grid = (0, 0), (columns, 0), (columns, rows), (0, rows)
+        return contours.transformed(on_grid, kernels.inverse(self.from_picture))
 
 
 class Painter:
-    """Gives each part's share of the pixels in a (height, width) region at ``origin``.
+    """Gives each part's share of the pixels in a ``region`` of a picture of some ``shape``.
 
-    Without a ``PartMap`` the contours decide everything, and nothing is in front.
+    The region holds the mouth and a ``margin``; with ``beyond_lips`` it holds all of the
+    ``PartMap``. Without one the contours decide everything, and nothing is in front.
     """
 
     def __init__(
@@ -91,64 +92,76 @@ class Painter:
         outer: Points,
         inner: Points | None,
         pixels: PartMap | None,
-        origin: Points,
-        size: tuple[int, int],
+        shape: tuple[int, int],
         *,
-        shut: bool,
+        margin: int = 0,
+        beyond_lips: bool = False,
+        shut: bool = False,
     ) -> None:
-        self._outer, self._inner, self._pixels = outer, inner, pixels
-        self._origin, self._size, self._shut = origin, size, shut
+        self._outer, self._inner, self._pixels, self._shut = outer, inner, pixels, shut
+        outline = contours.outline(outer)
+        reach = pixels.corners() if pixels and beyond_lips else outline
+        origin, self.region, (self._height, self._width) = contours.bounds(reach, shape, margin)
+        self._origin = origin.tolist()
+        self._mouth = self._inside(outline)
 
     def share(self, part: Part) -> Shares:
         """From 0 to 1 for each pixel."""
+        if part == "lips":
+            return self._lips()
+        if part == "mouth":
+            return self._mouth
+        if part == "opening":
+            return self._opening()
+        if part in ("upper", "lower"):
+            lips = self._lips()
+            upper = self._above_seam(lips, part)
+            return upper if part == "upper" else lips - upper
         if part in ("teeth", "tongue", "front"):
             return self._only_in_pixels(part)
-        mouth = self._within(self._outer)
-        if part == "mouth" or (part == "lips" and self._inner is None):
-            return mouth
-        if part not in ("lips", "opening", "upper", "lower"):
-            raise ValueError(f"part must be one of {', '.join(get_args(Part))}, not {part!r}")
-        if self._inner is None:
-            raise ValueError(f"{part!r} needs an inner contour, which the color method lacks")
-        if part == "opening":
-            return self._opening(mouth, self._inner)
-        lips = self._lips(mouth, self._inner)
-        if part == "lips":
-            return lips
-        upper = lips * self._above_seam(self._inner)
-        return upper if part == "upper" else lips - upper
+        raise ValueError(f"part must be one of {', '.join(get_args(Part))}, not {part!r}")
 
     def mask(self, part: Part) -> NDArray[np.bool_]:
         """The pixels that mostly show a part. Within the mouth each goes to one part only."""
         if part not in ("lips", "opening", "upper", "lower"):
             return self.share(part) > 0.5
-        mouth, lips = self.share("mouth"), self.share("lips")
-        on_lips = (mouth > 0.5) & (lips > mouth / 2)
+        lips, in_mouth, half = self._lips(), self._mouth > 0.5, self._mouth / 2
+        on_lips = in_mouth & (lips > half)
+        if part == "lips":
+            return on_lips
         if part == "opening":
-            return (mouth > 0.5) & ~on_lips & (self.share(part) >= mouth / 2)
-        return (
-            on_lips
-            if part == "lips"
-            else on_lips & ((self.share("upper") > lips / 2) == (part == "upper"))
-        )
+            return in_mouth & ~on_lips & (self._opening() >= half)
+        is_upper = self._above_seam(lips, part) > lips / 2
+        return on_lips & (is_upper if part == "upper" else ~is_upper)
 
     def hidden(self) -> float:
         """The share of the lips between the contours that a thing or the tongue covers."""
-        assert self._inner is not None
-        between = (self._within(self._outer) - self._within(self._inner)).clip(0)
-        cover = np.maximum(self._showing(_THINGS), self._tongue_out(self._inner))
-        return float((between * cover).sum() / max(between.sum(), 1e-6))
+        inner = self._inner_for("lips")
+        between = self._between(inner)
+        covered = np.maximum(self._showing(between, _THINGS), self._tongue_out(between, inner))
+        return float(covered.sum() / max(between.sum(), 1e-6))
 
-    def _lips(self, mouth: Shares, inner: Points) -> Shares:
+    def _inner_for(self, part: Part) -> Points:
+        if self._inner is None:
+            raise ValueError(f"{part!r} needs an inner contour, which the color method lacks")
+        return self._inner
+
+    def _lips(self) -> Shares:
+        if self._inner is None:
+            return self._mouth
         if self._pixels is None:
-            return (mouth - self._within(inner)).clip(0)
+            return self._between(self._inner)
         # Shut lips get no seam, whatever their shadow looks like.
-        return mouth * (1 - self._showing(_COVERS if self._shut else _NOT_LIPS))
+        return self._showing(self._mouth, _COVERS if self._shut else _NOT_LIPS, rest=True)
 
-    def _opening(self, mouth: Shares, inner: Points) -> Shares:
+    def _between(self, inner: Points) -> Shares:
+        return np.maximum(self._mouth - self._inside(contours.outline(inner)), 0)
+
+    def _opening(self) -> Shares:
+        inner, mouth = self._inner_for("opening"), self._mouth
         if self._pixels is None or self._shut:
-            return np.minimum(self._within(inner), mouth)
-        return mouth * (self._showing(_OPENING) - self._tongue_out(inner)).clip(0)
+            return np.minimum(self._inside(contours.outline(inner)), mouth)
+        return np.maximum(self._showing(mouth, _OPENING) - self._tongue_out(mouth, inner), 0)
 
     def _only_in_pixels(self, part: Part) -> Shares:
         if self._pixels is None:
@@ -157,40 +170,33 @@ class Painter:
                 "Lips from a track, or from the color or dbn method, have only contours."
             )
         if part == "teeth":
-            mouth = self._within(self._outer)
-            return np.zeros_like(mouth) if self._shut else mouth * self._showing(_TEETH)
-        return self._showing(_TONGUE if part == "tongue" else _FRONT)
+            return np.zeros_like(self._mouth) if self._shut else self._showing(self._mouth, _TEETH)
+        return self._showing(np.ones_like(self._mouth), _TONGUE if part == "tongue" else _FRONT)
 
-    def _tongue_out(self, inner: Points) -> Shares:
-        rim = inner + _INNER_RIM * (self._outer - inner)
-        return self._showing(_TONGUE) * (1 - self._within(rim))
+    def _tongue_out(self, within: Shares, inner: Points) -> Shares:
+        rim = contours.outline(inner + _INNER_RIM * (self._outer - inner))
+        return self._showing(within * (1 - self._inside(rim)), _TONGUE)
 
-    def _above_seam(self, inner: Points) -> Shares:
+    def _above_seam(self, lips: Shares, part: Part) -> Shares:
         """By the contours, all above the line between the inner arcs, drawn on past the corners."""
+        inner = self._inner_for(part)
         if self._pixels is not None:
-            return self._showing(_UPPER)
+            return self._showing(lips, _UPPER)
         left, right = self._outer[[LEFT, RIGHT]]
         wide = right - left
         up = wide[::-1] * (9, -9)
         line = np.mean(contours.smooth_arcs(inner), axis=0)
         around = [left - wide + up, right + wide + up, right + wide, right]
-        return contours.coverage(
-            np.r_[around, line[::-1], [left, left - wide]] - self._origin, self._size
-        )
+        return lips * self._inside(np.r_[around, line[::-1], [left, left - wide]])
 
-    def _within(self, contour: Points) -> Shares:
-        return contours.filled(contours.outline(contour) - self._origin, self._size)
+    def _inside(self, polygon: Points) -> Shares:
+        return kernels.fill(polygon, self._width, self._height, self._origin)
 
-    def _showing(self, sides: NDArray[np.int16]) -> Shares:
+    def _showing(self, within: Shares, sides: NDArray[np.int16], *, rest: bool = False) -> Shares:
+        """What of ``within`` shows a class of the first side, or with ``rest`` what does not."""
         assert self._pixels is not None
-        (a, b, c, d, e, f), (x, y) = self._pixels.from_picture, self._origin.tolist()
+        (a, b, c, d, e, f), (x, y) = self._pixels.from_picture, self._origin
         warp = a, b, a * x + b * y + c, d, e, d * x + e * y + f
-        height, width = self._size
-        return kernels.class_shares(
-            self._pixels.scores,
-            sides,
-            warp,
-            width,
-            height,
-            least_slope=_LEAST_SLOPE,
-        )
+        kept, scores = within.copy(), self._pixels.scores
+        kernels.keep_shares(kept, scores, sides, warp, least_slope=_LEAST_SLOPE, rest=rest)
+        return kept

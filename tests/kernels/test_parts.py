@@ -21,23 +21,40 @@ def plain_shares(scores, sides, warp, width, height, least_slope):
     return np.nan_to_num(0.5 + value / np.maximum(slope, least_slope)).clip(0, 1)
 
 
+@pytest.mark.usefixtures("every_isa")
 @pytest.mark.parametrize("seed", range(4))
 def test_class_shares_match_their_twin(seed):
     rng = np.random.default_rng(seed)
     scores = rng.integers(-128, 128, (19, 17, 8), np.int8)
     warp = rng.normal((0.6, 0, -1, 0, 0.9, -1), 0.08)
     arguments = scores, rng.integers(-300, 0, (2, 8), np.int16), warp, 31, 23
-    shares = kernels.class_shares(*arguments, least_slope=20)
-    np.testing.assert_allclose(shares, plain_shares(*arguments, 20), atol=1e-4)
+    shares, mask = plain_shares(*arguments, 20), rng.uniform(-1, 1, (23, 31)).clip(0)
+    mask[5] = 0
+    for rest, expected in ((False, shares), (True, 1 - shares)):
+        kept = mask.astype(np.float32)
+        kernels.keep_shares(kept, *arguments[:3], least_slope=20, rest=rest)
+        np.testing.assert_allclose(kept, mask * expected, atol=1e-4)
     assert ((shares > 0) & (shares < 1)).any()
 
 
+@pytest.mark.usefixtures("every_isa")
+@pytest.mark.parametrize(("lines", "pixels"), [(1, 1), (4, 2), (3, 5)])
+def test_class_scores_match_their_twin(lines, pixels):
+    cells = np.random.default_rng(0).integers(-999, 999, (3, 7, lines, pixels, 8)) / 16
+    expected = np.floor(4 * cells.swapaxes(1, 2) + 0.5).clip(-128, 127).reshape(3 * lines, -1, 8)
+    scores = kernels.class_scores(cells.astype(np.float32).reshape(3, 7, -1), lines, 4)
+    np.testing.assert_array_equal(scores, expected)
+
+
+@pytest.mark.usefixtures("every_isa")
 def test_class_shares_take_any_warp_but_no_wrong_scores():
     scores, sides = np.ones((2, 2, 8), np.int8), np.zeros((2, 8), np.int16)
-    assert not kernels.class_shares(scores, sides, [np.nan] * 6, 3, 3, least_slope=2).any()
+    mask = np.ones((3, 3), np.float32)
+    kernels.keep_shares(mask, scores, sides, [np.nan] * 6, least_slope=2)
+    assert not mask.any()
     for wrong in (scores[:1], scores[..., :7].copy()):
         with pytest.raises(ValueError, match="scores"):
-            kernels.class_shares(wrong, sides, pictures.IDENTITY, 3, 3, least_slope=2)
+            kernels.keep_shares(mask, wrong, sides, pictures.IDENTITY, least_slope=2)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -52,9 +52,9 @@ def test_a_movement_of_one_percent_keeps_its_size_and_its_time(name, fps, hertz)
 @pytest.mark.parametrize("smooth", [False, True])
 def test_the_aperture_follows_a_lip_that_slides_over_still_teeth(smooth):
     rgb, inner = samples.face(), lipcore.segment(samples.face()).inner
-    opening = contours.filled(contours.outline(inner), X.shape)
+    opening = contours.coverage(contours.outline(inner), X.shape)
     opaque = 1 - cv2.erode(opening, np.ones((3, 1)))[..., None]
-    layer, is_lower = np.dstack([rgb * opaque, opaque]), Y > inner[[TOP, BOTTOM], 1].mean()
+    layer, is_lower = np.dstack([rgb * opaque, opaque]), inner[[TOP, BOTTOM], 1].mean() < Y
     phases, frames = np.arange(25) * np.pi / 3, []
     for rise in 0.01 * WIDTH * (1 + np.sin(phases)):
         lips = cv2.remap(layer, X, np.float32(Y + rise * is_lower), cv2.INTER_LINEAR)

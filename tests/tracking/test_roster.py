@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import samples
 from lipcore.kernels import Glance
 from lipcore.locate.pyramid import Part
 from lipcore.media import pictures
@@ -48,7 +49,7 @@ class Script:
         for name in self.cast:
             place = Follower(self, name).place
             is_sought = any(map(place.overlaps, hints)) or any(
-                part.holds(place.center, 0) for part in parts
+                samples.holds(part.widened(0), place.center) for part in parts
             )
             if is_sought and not any(map(place.overlaps, known)):
                 yield Follower(self, name)

@@ -2,7 +2,6 @@
 """The bridge to csrc/: check sizes, allocate, release the GIL."""
 
 cimport cython
-from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
@@ -12,14 +11,16 @@ import math
 import numpy as np
 
 include "dispatch.pxi"
+include "numbers.pxi"
 include "cascade.pxi"
 include "contours.pxi"
 include "gmm.pxi"
 include "level_set.pxi"
 include "particles.pxi"
 include "picture.pxi"
-include "network.pxi"
 include "window.pxi"
+include "network.pxi"
+include "proposals.pxi"
 include "lips.pxi"
 include "parts.pxi"
 include "raster.pxi"

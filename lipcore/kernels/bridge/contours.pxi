@@ -3,21 +3,39 @@ cdef extern from "arcs.h" nogil:
     float lc_join_arcs(float *lips, int shut)
 
 cdef extern from "fill.h" nogil:
-    void lc_fill(const double *points, ptrdiff_t count, int width, int height, double *out)
+    void lc_fill(const double *points, ptrdiff_t count, const double *origin, int, int, float *out)
+    void lc_extent(const double *points, ptrdiff_t count, double *extent)
 
 
-def fill(polygon, int width, int height):
-    """The signed share of each pixel inside an (N, 2) polygon, positive when clockwise."""
-    polygon = np.ascontiguousarray(polygon, np.float64)
-    if polygon.ndim != 2 or polygon.shape[1] != 2 or not (np.abs(polygon) < 1e9).all():
+cdef const double[:, ::1] checked_polygon(polygon):
+    cdef const double[:, ::1] points = np.ascontiguousarray(polygon, np.float64)
+    cdef ptrdiff_t index
+    cdef bint is_good = points.shape[0] > 0 and points.shape[1] == 2
+    for index in range(points.shape[0] if is_good else 0):
+        is_good &= abs(points[index, 0]) < 1e9 and abs(points[index, 1]) < 1e9
+    if not is_good:
         raise ValueError("a polygon is an (N, 2) array of finite coordinates")
-    result = np.zeros((height, width))
-    cdef const double[:, ::1] points = polygon
-    cdef double[:, ::1] out = result
-    if result.size and polygon.size:
-        with nogil:
-            lc_fill(&points[0, 0], points.shape[0], width, height, &out[0, 0])
+    return points
+
+
+def fill(polygon, int width, int height, origin=(0, 0)):
+    """The share of each pixel inside a clockwise (N, 2) polygon. The first pixel is at ``origin``."""
+    cdef const double[:, ::1] points = checked_polygon(polygon)
+    cdef double first[2]
+    fill_doubles(first, 2, origin)
+    result = empty((height, width), FLOAT32)
+    cdef float *out = <float *>data_of(result)
+    with nogil:
+        lc_fill(&points[0, 0], points.shape[0], first, width, height, out)
     return result
+
+
+def extent(polygon):
+    """The least x and y of (N, 2) points, and the largest."""
+    cdef const double[:, ::1] points = checked_polygon(polygon)
+    cdef double box[4]
+    lc_extent(&points[0, 0], points.shape[0], box)
+    return box[0], box[1], box[2], box[3]
 
 
 cdef int check_lips(const float[:, :, ::1] lips) except -1:

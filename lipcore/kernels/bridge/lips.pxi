@@ -120,9 +120,9 @@ cdef class LipReader:
 
     cdef tuple unpacked(self, const lc_reading *seen):
         cdef int i
-        points = PyByteArray_FromStringAndSize(<char *>seen.outputs, LC_COORDINATES * sizeof(float))
+        points = floats_of(seen.outputs, LC_COORDINATES, 2 * LC_POINTS, COMPLEX64)
         further = [seen.outputs[i] for i in range(LC_COORDINATES, self.reader.lips.outputs)]
-        return np.frombuffer(points, np.complex64), window_at(seen.window), *further
+        return points, window_at(seen.window), *further
 
     def __reduce__(self):
         return LipReader, self.arguments

@@ -31,6 +31,9 @@ cdef extern from "network.h" nogil:
         const lc_grid *, float *,
     )
 
+cdef enum:
+    MOST_LISTED = 64
+
 GROUP, STEP, STRETCH, HALF_LIMIT = LC_GROUP, LC_STEP, LC_STRETCH, LC_HALF_LIMIT
 MOST_LAYERS, NO_SKIP = LC_MOST_LAYERS, LC_NO_SKIP
 
@@ -76,10 +79,28 @@ cdef class PackedNetwork:
         cdef lc_grid grid = grid_of(warp, width, height)
         cdef bint done
         grid.rough = rough
-        result = np.empty(self.lay_out(&plan, width, height), np.float32)
-        cdef float[:, :, ::1] out = result
+        result = empty(self.lay_out(&plan, width, height), FLOAT32)
+        cdef float *out = <float *>data_of(result)
         with nogil:
-            done = lc_run(hot, &self.network, &plan, &picture.picture, &grid, &out[0, 0, 0])
+            done = lc_run(hot, &self.network, &plan, &picture.picture, &grid, out)
         if not done:
             raise MemoryError
         return result
+
+    def look(self, Picture picture not None, Window window not None, int side, double span):
+        """The outputs as a list, for a square ``span`` axes wide that gives a single cell."""
+        cdef lc_plan plan
+        cdef lc_grid grid
+        cdef float outputs[MOST_LISTED]
+        cdef bint done
+        cdef int index
+        rows, columns, count = self.lay_out(&plan, side, side)
+        if not (rows == columns == 1 and count <= MOST_LISTED):
+            raise ValueError("the network gives more than a few outputs")
+        grid.width, grid.height, grid.places, grid.rough = side, side, NULL, False
+        lc_warp(window.window, side, side, span, grid.warp)
+        with nogil:
+            done = lc_run(hot, &self.network, &plan, &picture.picture, &grid, outputs)
+        if not done:
+            raise MemoryError
+        return [outputs[index] for index in range(self.network.outputs)]

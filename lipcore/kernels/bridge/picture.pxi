@@ -1,4 +1,4 @@
-from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_RECORDS_RO
 
 cdef extern from "sample.h" nogil:
     ctypedef struct lc_plane:
@@ -18,20 +18,10 @@ cdef extern from "sample.h" nogil:
     ctypedef enum lc_layout:
         LC_FLOATS
         LC_BYTES
-    void lc_reach(const lc_plane *, const lc_grid *, int *box)
+    ptrdiff_t lc_excerpt_size(const lc_picture *, const lc_grid *)
+    void lc_excerpt(const lc_picture *, const lc_grid *, uint8_t *, lc_picture *)
     void hot_sample "hot->sample"(const lc_picture *, const lc_grid *, lc_layout, void *)
     void hot_standardize "hot->standardize"(float *, ptrdiff_t)
-
-
-cdef int fill_doubles(double *numbers, int count, sequence) except -1:
-    """Quicker than Cython's own conversion, which iterates."""
-    cdef tuple each = tuple(sequence)
-    cdef int index
-    if len(each) != count:
-        raise ValueError(f"expected {count} numbers, not {len(each)}")
-    for index in range(count):
-        numbers[index] = each[index]
-    return 0
 
 
 cdef lc_grid grid_of(warp, int width, int height) except *:
@@ -41,6 +31,10 @@ cdef lc_grid grid_of(warp, int width, int height) except *:
     return grid
 
 
+cdef uint8_t[4] BLACK = [0, 0, 0, 0]
+
+
+@cython.final
 cdef class Picture:
     """Borrowed 8-bit pixels that windows are cut from, in upright coordinates.
 
@@ -52,13 +46,23 @@ cdef class Picture:
     cdef lc_picture picture
     cdef Py_buffer views[3]
     cdef int held
+    cdef uint8_t *own  # the pixels of an excerpt
     cdef bint was_glanced_at
     cdef readonly int width, height
 
-    def __cinit__(self, tuple planes, tuple maps, tuple color, int width, int height):
+    def __cinit__(self):
+        self.picture.planes[0].data, self.picture.plane_count = BLACK, 1
+        self.picture.planes[0].width = self.picture.planes[0].height = 2
+        self.picture.planes[0].channels, self.picture.planes[0].row_stride = 1, 2
+
+    def __init__(
+        self, tuple planes not None, tuple maps not None, tuple color not None, int width, int height
+    ):
         cdef Py_buffer *view
         cdef lc_plane *plane
-        cdef int channels = 0
+        cdef int index, channels = 0
+        if self.held or self.own:
+            raise ValueError("a picture is made once")
         if not 0 < len(planes) == len(maps) <= 3:
             raise ValueError("a picture has one to three planes, and a map for each")
         for array, from_picture in zip(planes, maps):
@@ -82,10 +86,15 @@ cdef class Picture:
             channels += plane.channels
         if channels > 3:
             raise ValueError("a picture has at most three channels")
-        self.picture.plane_count, self.picture.color = self.held, color
+        if len(color) != 12:
+            raise ValueError("color is a flat 3x4 matrix")
+        for index in range(12):
+            self.picture.color[index] = color[index]
+        self.picture.plane_count = self.held
         self.width, self.height = width, height
 
     def __dealloc__(self):
+        free(self.own)
         for index in range(self.held):
             PyBuffer_Release(&self.views[index])
 
@@ -95,24 +104,41 @@ cdef class Picture:
         Values are in 0-255, or with ``standardize`` as a network takes them.
         """
         cdef lc_grid grid = grid_of(warp, width, height)
-        result = np.empty((height, width, 3), np.float32)
-        cdef float[:, :, ::1] out = result
+        result = empty((height, width, 3), FLOAT32)
+        cdef float *out = <float *>data_of(result)
         if width and height:
             with nogil:
-                hot_sample(&self.picture, &grid, LC_FLOATS, &out[0, 0, 0])
+                hot_sample(&self.picture, &grid, LC_FLOATS, out)
                 if standardize:
-                    hot_standardize(&out[0, 0, 0], <ptrdiff_t>width * height)
+                    hot_standardize(out, <ptrdiff_t>width * height)
         return result
 
     def sample_bytes(self, warp, int width, int height):
         """The same window, rounded to uint8."""
         cdef lc_grid grid = grid_of(warp, width, height)
-        result = np.empty((height, width, 3), np.uint8)
-        cdef uint8_t[:, :, ::1] out = result
+        result = empty((height, width, 3), UINT8)
+        cdef void *out = data_of(result)
         if width and height:
             with nogil:
-                hot_sample(&self.picture, &grid, LC_BYTES, &out[0, 0, 0])
+                hot_sample(&self.picture, &grid, LC_BYTES, out)
         return result
+
+
+def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max_bytes):
+    """A copy of just the pixels that a window is cut from, or None if it would be too large.
+
+    That window of the copy equals that of the picture, and copying costs far less than cutting.
+    """
+    cdef lc_grid grid = grid_of(warp, width, height)
+    cdef ptrdiff_t size = lc_excerpt_size(&picture.picture, &grid)
+    if size > max_bytes:
+        return None
+    cdef Picture copy = Picture.__new__(Picture)
+    copy.own, copy.width, copy.height = <uint8_t *>malloc(size), picture.width, picture.height
+    if copy.own == NULL:
+        raise MemoryError
+    lc_excerpt(&picture.picture, &grid, copy.own, &copy.picture)
+    return copy
 
 
 def standardize(float[:, :, ::1] patches):

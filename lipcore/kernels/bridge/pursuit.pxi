@@ -3,6 +3,8 @@ from libc.math cimport INFINITY
 cdef extern from "pursuit.h" nogil:
     enum:
         LC_GROUPS
+        LC_FACE_VALUES
+        LC_POSE_VALUES
         LC_STATE
     ctypedef struct lc_group:
         pass
@@ -36,10 +38,7 @@ cdef extern from "pursuit.h" nogil:
     bint lc_is_routine(const lc_pursuit *, double, double, int, int)
 
 
-cdef object floats_of(const float *values, int count):
-    return np.frombuffer(
-        PyByteArray_FromStringAndSize(<const char *>values, count * sizeof(float)), np.float32
-    )
+cdef tuple CONTOUR_SHAPE = (LC_POINTS, 2)
 
 
 @cython.final
@@ -110,14 +109,32 @@ cdef class Pursuit:
         """The latest reading, as ``LipReader.read`` gives it."""
         return self.reader.unpacked(&self.state.reading)
 
-    def estimate(self):
-        """A copy of the state."""
-        return floats_of(self.state.estimate, LC_STATE)
+    def contours(self, bint shut):
+        """The estimate's outer and inner contour after ``join_arcs``, and what that returned."""
+        cdef float lips[LC_COORDINATES]
+        memcpy(lips, self.state.estimate, sizeof(lips))
+        opening = lc_join_arcs(lips, shut)
+        return (
+            floats_of(lips, 2 * LC_POINTS, CONTOUR_SHAPE, FLOAT32),
+            floats_of(lips + 2 * LC_POINTS, 2 * LC_POINTS, CONTOUR_SHAPE, FLOAT32),
+            opening,
+        )
+
+    def face_values(self):
+        """The estimate's ``Face.values`` and ``Face.pose``."""
+        cdef const float *values = &self.state.estimate[LC_COORDINATES]
+        return (
+            floats_of(values, LC_FACE_VALUES, LC_FACE_VALUES, FLOAT32),
+            floats_of(values + LC_FACE_VALUES, LC_POSE_VALUES, LC_POSE_VALUES, FLOAT32),
+        )
 
     def revision(self):
         """The surprise and the backward gain of as much of the state as went on from before."""
         cdef int count = self.state.revised
-        return floats_of(self.state.surprise, count), floats_of(self.state.gains, count)
+        return (
+            floats_of(self.state.surprise, count, count, FLOAT32),
+            floats_of(self.state.gains, count, count, FLOAT32),
+        )
 
     @property
     def mouth(self):

@@ -7,6 +7,8 @@ cdef extern from "window.h" nogil:
     ctypedef struct lc_window:
         lc_point center, axis
     void lc_warp(lc_window, int, int, double, double *)
+    lc_point lc_from_window(lc_window, double, double)
+    double lc_length(lc_point)
     double lc_mismatch(lc_window, lc_window)
     bint lc_overlap(lc_window, lc_window)
     lc_window lc_mouth_window(const float *)
@@ -39,6 +41,25 @@ cdef class Window:
         """The subject's size and direction."""
         return PyComplex_FromDoubles(self.window.axis.x, self.window.axis.y)
 
+    @property
+    def size(self):
+        """The length of the axis."""
+        return lc_length(self.window.axis)
+
+    def points(self, list places not None):
+        """Where in the picture some places lie that are given as x, y, x, y in axes."""
+        cdef lc_point point
+        cdef ptrdiff_t index
+        found = []
+        for index in range(len(places) // 2):
+            point = lc_from_window(self.window, places[2 * index], places[2 * index + 1])
+            found.append(PyComplex_FromDoubles(point.x, point.y))
+        return found
+
+    def moved(self, double x, double y):
+        """The same window, with its center at a place that is given in axes."""
+        return window_at(lc_window(lc_from_window(self.window, x, y), self.window.axis))
+
     def warp(self, int width, int height, double span):
         """The flat 2x3 matrix from a grid of pixels, ``span`` axes wide, to the picture."""
         cdef double m[6]
@@ -61,6 +82,19 @@ cdef class Window:
 
     def __repr__(self):
         return f"Window({self.center}, {self.axis})"
+
+
+cdef extern from "affine.h" nogil:
+    void lc_invert(const double *, double *)
+
+
+def inverse(warp):
+    """The flat 2x3 matrix that undoes another."""
+    cdef double forth[6]
+    cdef double back[6]
+    fill_doubles(forth, 6, warp)
+    lc_invert(forth, back)
+    return back[0], back[1], back[2], back[3], back[4], back[5]
 
 
 cdef Window window_at(lc_window place):

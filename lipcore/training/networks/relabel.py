@@ -56,9 +56,11 @@ def with_true_openings(bank: Bank, teacher: Network) -> Arrays:
         picture, window = pictures.from_array(bank.crops[row]), mouth_window(as_complex(first[0]))
         pixels = parts.Deferred(teacher, picture, window, mirror=True)()
         origin, _, size = contours.bounds(first[0], _SHAPE, 2)
-        painter = Painter(first[0], first[1], pixels, origin, size, shut=False)
+        painter = Painter(first[0], first[1], pixels, _SHAPE, margin=2)
         seen = np.isin(pixels.scores.argmax(axis=-1), (Class.OTHER, Class.FRONT), invert=True)
-        labelled = contours.coverage(pixels.on_grid(first[0]), seen.shape) > 0.5
+        labelled = (
+            contours.coverage(contours.transformed(first[0], pixels.from_picture), seen.shape) > 0.5
+        )
         missed = (seen & labelled).sum() < _LEAST_OVERLAP * (seen | labelled).sum()
         # A tongue that reaches the outer contour has been labelled as the lower lip.
         x, y = np.minimum(first[0, BOTTOM] - origin - (0, 3), np.subtract(size[::-1], 1)).astype(
