@@ -4,6 +4,7 @@
 
 #include "cascade.h"
 #include "convolve.h"
+#include "dense.h"
 #include "flow.h"
 #include "glance.h"
 #include "gmm.h"
@@ -17,6 +18,7 @@
 #define LC_KERNELS(X, isa)                                                                         \
     X(average, isa)                                                                                \
     X(convolve, isa)                                                                               \
+    X(dense, isa)                                                                                  \
     X(flow_cells, isa)                                                                             \
     X(flow_points, isa)                                                                            \
     X(glance, isa)                                                                                 \

@@ -3,6 +3,7 @@ cc = meson.get_compiler('c')
 # These are compiled once for every instruction set, and may fuse a product with a sum.
 fusing_sources = files(
   'cascade.c',
+  'dense.c',
   'gmm.c',
   'level_set.c',
   'resample.c',
@@ -27,6 +28,7 @@ plain_sources = files(
   'jump.c',
   'lip_reader.c',
   'network.c',
+  'patch.c',
   'processor.c',
   'proposals.c',
   'pursuit.c',
