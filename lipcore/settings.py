@@ -198,7 +198,7 @@ class DbnSettings(Settings):
     stage_transition: bool = True
     filtered: bool = True
     find_probability: float = 0.4
-    keep_probability: float = 0.1
+    keep_probability: float = 0.2
 
     def __post_init__(self) -> None:
         require(self, "particles", 1, MAX_PARTICLES)

@@ -1,7 +1,9 @@
 """The rigid detector's coarse search over a whole picture (Carneiro and Nascimento, eq. 11-12)."""
 
+import cmath
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lipcore.kernels import Picture
 from lipcore.models import patches
-from lipcore.models.dbn import DbnModel, Values
+from lipcore.models.dbn import COARSE_CLASSES, DbnModel, Values
 from lipcore.models.patches import COARSE_DROP, COARSE_SIDE, COARSE_SPAN
 from lipcore.models.shapes import Thetas
 from lipcore.windows import Window
@@ -18,11 +20,19 @@ SCALE_STEP = 1.25
 STRIDE = 2
 
 _MARGIN = 2
-_CANDIDATES = 3
-_LEAST_LOGIT = 1.5  # of the coarse classifier, for a candidate
+_PLACES = 16  # the most that are kept of one scale; a face takes up to four
+_CANDIDATES = 4
+_LEAST_LOGIT = 0.5  # of the coarse classifier, for a candidate
 _SMALLEST_MOUTH = 10  # pixels
 _LONGEST_SIDE = 2000  # of the finest level, in its pixels
 _TAIL = 3  # the prior's degrees of freedom: a mouth in an odd place is unlikely, not impossible
+
+
+class Verdict(NamedTuple):
+    """Whether there is a face, and where its mouth is."""
+
+    logit: float
+    mouth: Window
 
 
 def prior_features(thetas: Thetas, width: int, height: int) -> Values:
@@ -64,67 +74,87 @@ def upright(model: DbnModel, centers: Values, widths: Values | float) -> Thetas:
     ).T
 
 
+def frame_on(model: DbnModel, mouth: Window) -> Thetas:
+    """(1, 5): the frame of the usual aspect on a window."""
+    frame = upright(model, np.array([mouth.center]), abs(mouth.axis))
+    frame[:, 2] = cmath.phase(mouth.axis)
+    return frame
+
+
 def sliding(pixels: Values) -> Values:
     """The coarse classifier's input at every ``STRIDE``-th place, row by row."""
     windows = sliding_window_view(pixels, (COARSE_SIDE, COARSE_SIDE, 3))[::STRIDE, ::STRIDE]
-    return patches.standardized(windows.reshape(-1, COARSE_SIDE**2, 3))
+    return patches.standardized(windows)
 
 
-def face_logit(model: DbnModel, picture: Picture, mouth: Window) -> float:
-    """The coarse classifier's verdict on the face that would be around a mouth."""
+def face_pixels(picture: Picture, mouth: Window) -> Values:
+    """The coarse patch of the face that would be around a mouth, as RGB."""
     patch = Window(mouth.center - 1j * COARSE_DROP * mouth.axis, mouth.axis)
-    rgb = picture.sample(
-        patch.warp(COARSE_SIDE, COARSE_SIDE, COARSE_SPAN), COARSE_SIDE, COARSE_SIDE
-    )
-    against, in_favor = model.coarse(patches.standardized(patches.opponent(rgb).reshape(1, -1, 3)))[
-        0
-    ]
-    return float(in_favor - against)
+    warp = patch.warp(COARSE_SIDE, COARSE_SIDE, COARSE_SPAN)
+    return picture.sample(warp, COARSE_SIDE, COARSE_SIDE)
+
+
+def face_logits(outputs: Values) -> Values:
+    """The logit of a face, for each row of the coarse classifier's outputs."""
+    return outputs[:, 1] - outputs[:, 0]
+
+
+def face_at(model: DbnModel, picture: Picture, mouth: Window) -> Verdict:
+    """What the coarse classifier makes of the face that would be around a mouth."""
+    outputs = model.coarse(patches.standardized(patches.opponent(face_pixels(picture, mouth))))
+    return Verdict(float(face_logits(outputs)[0]), _corrected(mouth, outputs[0]))
+
+
+def _corrected(mouth: Window, outputs: Values) -> Window:
+    shift, change = outputs[COARSE_CLASSES:].clip(-1, 1).view(np.complex64).tolist()
+    return Window(mouth.center + shift * mouth.axis, mouth.axis * cmath.exp(change))
 
 
 def candidates(
     model: DbnModel, picture: Picture, smallest: float, largest: float
 ) -> Iterator[Window]:
     """Likely mouths, the best first. Their widths are shares of the square root of the area."""
+    found: list[Verdict] = []
+    for pixels, cell in _levels(picture, smallest, largest):
+        found += _scan(model, picture, pixels, cell)
+    kept: list[Window] = []
+    for _, mouth in sorted(found, key=lambda verdict: -verdict.logit):
+        if len(kept) < _CANDIDATES and not any(mouth.overlaps(other) for other in kept):
+            kept.append(mouth)
+            yield mouth
+
+
+def _levels(picture: Picture, smallest: float, largest: float) -> Iterator[tuple[Values, complex]]:
+    """The picture at each scale, and the width and height that one of those pixels spans."""
     side = math.sqrt(picture.width * picture.height)
     finest = max(smallest * side, _SMALLEST_MOUTH) * COARSE_SPAN / COARSE_SIDE
-    size = tuple(
+    width, height = (
         min(math.ceil(length / finest), _LONGEST_SIDE) for length in (picture.width, picture.height)
     )
-    base = patches.opponent(
-        picture.sample((finest, 0, finest / 2, 0, finest, finest / 2), size[0], size[1])
-    )
-    found = []
+    warp = finest, 0, (finest - 1) / 2, 0, finest, (finest - 1) / 2
+    base = patches.opponent(picture.sample(warp, width, height))
     for level in range(math.ceil(math.log(largest / smallest, SCALE_STEP) - 0.05)):
-        columns, rows = (round(length / SCALE_STEP**level) for length in size)
+        columns, rows = (round(length / SCALE_STEP**level) for length in (width, height))
         if min(columns, rows) + 2 * _MARGIN < COARSE_SIDE:
             break
         pixels = cv2.resize(base, (columns, rows), interpolation=cv2.INTER_AREA)
-        logits = model.coarse(sliding(np.pad(pixels, [(_MARGIN, _MARGIN)] * 2 + [(0, 0)], "edge")))
-        y, x = (
-            (
-                np.arange(0, count + 2 * _MARGIN - COARSE_SIDE + 1, STRIDE)
-                + COARSE_SIDE / 2
-                - _MARGIN
-            )
-            * finest
-            * full
-            / count
-            for count, full in ((rows, size[1]), (columns, size[0]))
-        )
-        width = finest * SCALE_STEP**level * COARSE_SIDE / COARSE_SPAN
-        scores = logits[:, 1] - logits[:, 0]
-        likely = scores > _LEAST_LOGIT
-        centers = (x + 1j * (y[:, None] + COARSE_DROP * width)).ravel()[likely]
-        scores = scores[likely] + log_prior(
-            model, upright(model, centers, width), picture
-        )  # eq. 11
-        found += [
-            (score, Window(center, width))
-            for score, center in zip(scores.tolist(), centers.tolist(), strict=True)
-        ]
-    kept: list[Window] = []
-    for _, window in sorted(found, key=lambda pair: -pair[0]):
-        if len(kept) < _CANDIDATES and not any(window.overlaps(other) for other in kept):
-            kept.append(window)
-            yield window
+        yield pixels, finest * complex(width / columns, height / rows)
+
+
+def _scan(model: DbnModel, picture: Picture, pixels: Values, cell: complex) -> list[Verdict]:
+    """The likeliest mouths at one scale. Their logits include the prior, as in eq. 11."""
+    padded = cv2.copyMakeBorder(pixels, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+    outputs = model.coarse(sliding(padded))
+    logits = face_logits(outputs)
+    likely = np.flatnonzero(logits > _LEAST_LOGIT)
+    if not likely.size:
+        return []
+    places = np.divmod(likely, (padded.shape[1] - COARSE_SIDE) // STRIDE + 1)
+    y, x = np.multiply(places, STRIDE) + COARSE_SIDE / 2 - _MARGIN
+    width = cell.real * COARSE_SIDE / COARSE_SPAN
+    centers = x * cell.real + 1j * (y * cell.imag + COARSE_DROP * width)
+    scores = logits[likely] + log_prior(model, upright(model, centers, width), picture)
+    return [
+        Verdict(scores[index], _corrected(Window(centers[index], width), outputs[likely[index]]))
+        for index in np.argsort(-scores)[:_PLACES]
+    ]

@@ -1,14 +1,15 @@
 """The DBN method from end to end: Carneiro and Nascimento."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from lipcore.filter.contour import ContourFilter, LastDetection
 from lipcore.filter.mixed import MixedMotion
 from lipcore.filter.smoothing import Revision
+from lipcore.geometry.contours import LEFT, RIGHT
 from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
 from lipcore.locate.pyramid import Part
@@ -27,20 +28,33 @@ _SIZES = {Part(64): (0.15, 0.5), Part(128): (0.077, 0.15), Part(256): (0.045, 0.
 _BOX_SHARES = 0.9, 0.6, 0.4  # the mouth widths that are tried in a user's box
 _SMALLEST_MOUTH = 8  # pixels
 
-# Logits: of the rigid classifier, of the coarse one, or the sum of both.
-_WORTH_A_CONTOUR = -2.5  # rigid, after one search around a candidate
-_WORTH_A_SEARCH = -4.0  # coarse, where someone is expected
-_TO_FIND, _TO_KEEP = 5.5, 0.0  # the sum
-_TO_WAIT = 0.0  # coarse, on a face whose lips cannot be seen
+# The evidence for lips is the coarse classifier's logit, and the rigid one's times this.
+_RIGID_WEIGHT = 2
+_TO_FIND = 5.0  # under 1% of pictures without a face reach it
+_TO_KEEP = 0.5  # for lips that are being followed
+_TO_GO_ON = -1.0  # for a candidate to be searched again
+
+# Logits of the coarse classifier.
+_WORTH_A_SEARCH = -2.0  # where someone is expected
+_STILL_A_FACE = 1.0  # at a candidate of the sliding search
+_TO_WAIT = 0.0  # on a face whose lips cannot be seen
+
+_WORTH_A_CONTOUR = -3.5  # the rigid classifier's logit, after one search around a candidate
 
 # Probabilities of the rigid classifier.
 _PROMISING = 0.1  # above this a search is repeated around its own result
 _SETTLED = 0.45  # below this it may have caught only the edge of lips that jumped
 _CERTAIN = 0.7  # below this the face is checked too
 
-_SEARCHES = 3  # around a candidate, each from the last one's result
+_JUMP = 0.28  # mouth sizes from the prediction; 1% of true steps in fast motion are longer
+_OFF_THE_MOUTH = 0.3  # mouth widths from where the face has it, at which lips may be a nose
 _LONGEST_WAIT = 0.3  # seconds for which the filter goes on alone
 _BACKWARD_GAIN = 0.2  # about the detections' share of the prediction's variance
+
+
+class _Found(NamedTuple):
+    seen: Detections
+    evidence: float
 
 
 class DbnFinder:
@@ -65,13 +79,16 @@ class DbnFinder:
         parts: Sequence[Part],
     ) -> Iterator["DbnFollower"]:
         taken = list(known)
-        for mouth in self._candidates(picture, hints, parts):
-            if any(detector.face_around(mouth).overlaps(other) for other in taken):
-                continue
-            if seen := self._confirmed(picture, mouth):
-                place = detector.face_around(mouth_window(seen.contours[0]))
-                if not any(place.overlaps(other) for other in taken):
-                    taken.append(place)
+
+        def is_free(mouth: Window) -> bool:
+            return not any(map(detector.face_around(mouth).overlaps, taken))
+
+        for mouths in self._candidates(picture, hints, parts):
+            # The nose and the chin of a face may pass too, so the best of a group goes first.
+            found = [self._confirmed(picture, mouth) for mouth in mouths if is_free(mouth)]
+            for seen, _ in sorted(filter(None, found), key=lambda each: -each.evidence):
+                if is_free(mouth := mouth_window(seen.contours[0])):
+                    taken.append(detector.face_around(mouth))
                     yield DbnFollower(self, picture, seen)
 
     def filter_on(self, seen: Detections) -> LastDetection:
@@ -80,50 +97,68 @@ class DbnFinder:
             return LastDetection(seen)
         return ContourFilter(seen, self.model, self._motion, self.settings.particles, self._rng)
 
-    def face_logit(self, picture: Picture, contour: ComplexPoints) -> float:
-        """Whether there is a face around a contour. A user's box stands for one."""
-        if self._hint:
-            return _TO_FIND
-        return rigid.face_logit(self.model, picture, mouth_window(contour))
+    def face_around(self, picture: Picture, contour: ComplexPoints) -> rigid.Verdict:
+        """Whether a contour lies in a face, and where that has its mouth.
 
-    def evidence(self, picture: Picture, seen: Detections) -> float:
-        """The sum of the rigid and the coarse classifier's logits."""
-        chance = min(max(float(seen.probabilities[0]), 1e-6), 1 - 1e-6)
-        return math.log(chance / (1 - chance)) + self.face_logit(picture, seen.contours[0])
+        A user's box stands for a face.
+        """
+        mouth = Window.between(contour[LEFT], contour[RIGHT])
+        if self._hint:
+            return rigid.Verdict(_TO_FIND, mouth)
+        first = rigid.face_at(self.model, picture, mouth)
+        second = rigid.face_at(self.model, picture, first.mouth)
+        return rigid.Verdict((first.logit + second.logit) / 2, second.mouth)
 
     def _candidates(
         self, picture: Picture, hints: Sequence[Window], parts: Sequence[Part]
-    ) -> Iterator[Window]:
-        if self._hint:
-            return (Window(self._hint.center, self._hint.axis * share) for share in _BOX_SHARES)
-        expected = (
-            mouth
-            for mouth in map(detector.mouth_within, hints)
-            if rigid.face_logit(self.model, picture, mouth) > _WORTH_A_SEARCH
-        )
-        anywhere = (rigid.candidates(self.model, picture, *_SIZES[part]) for part in parts)
-        return chain(expected, chain.from_iterable(anywhere))
+    ) -> Iterator[list[Window]]:
+        """Groups of places that may be mouths: where people are expected, then in each part."""
 
-    def _confirmed(self, picture: Picture, mouth: Window) -> Detections | None:
-        """The lips at a candidate, if both classifiers are sure of them."""
+        def in_faces(mouths: Iterable[Window], least_logit: float) -> list[Window]:
+            verdicts = (rigid.face_at(self.model, picture, mouth) for mouth in mouths)
+            return [mouth for logit, mouth in verdicts if logit > least_logit]
+
+        if self._hint:
+            yield [Window(self._hint.center, self._hint.axis * share) for share in _BOX_SHARES]
+            return
+        yield in_faces(map(detector.mouth_within, hints), _WORTH_A_SEARCH)
+        for part in parts:
+            yield in_faces(rigid.candidates(self.model, picture, *_SIZES[part]), _STILL_A_FACE)
+
+    def _confirmed(self, picture: Picture, mouth: Window) -> _Found | None:
+        """The lips at a candidate, if both classifiers are sure of them.
+
+        Most candidates are none, so a first look is cheap, and regresses one contour.
+        """
         model, settings = self.model, self.settings
-        around = rigid.upright(model, np.array([mouth.center]), abs(mouth.axis))
-        around[:, 2] = np.angle(mouth.axis)
-        for index in range(_SEARCHES):
-            sight = dbn.Sight(picture, around)
-            frames = dbn.search(model, sight, settings.detections, dbn.THOROUGH)
-            if dbn.lips_logit(frames.logits)[0] < _WORTH_A_CONTOUR:
-                return None
-            seen = dbn.finish(model, picture, sight, frames)
-            if not is_lips(seen, picture, min(_PROMISING, settings.find_probability)):
-                return None
-            evidence = self.evidence(picture, seen)
-            if index and seen.probabilities[0] > settings.find_probability and evidence > _TO_FIND:
-                return seen
-            if evidence < _TO_KEEP:
-                return None
-            around = shapes.theta_of(seen.contours[:1])
-        return None
+        sight = dbn.Sight(picture, rigid.frame_on(model, mouth))
+        frames = dbn.search(model, sight, 1, dbn.THOROUGH if self._hint else dbn.QUICK)
+        if dbn.lips_logit(frames.logits)[0] < _WORTH_A_CONTOUR:
+            return None
+        seen = dbn.finish(model, picture, sight, frames)
+        if not is_lips(seen, picture, min(_PROMISING, settings.find_probability)):
+            return None
+        if _evidence(seen, self.face_around(picture, seen.contours[0])) < _TO_GO_ON:
+            return None
+        around = shapes.theta_of(seen.contours)
+        seen = dbn.detect(model, picture, around, settings.detections, dbn.THOROUGH)
+        face = self.face_around(picture, seen.contours[0])
+        return _Found(seen, _evidence(seen, face)) if self.is_sure(picture, seen, face) else None
+
+    def is_sure(self, picture: Picture, seen: Detections, face: rigid.Verdict) -> bool:
+        """Whether detections are clear enough to start a track."""
+        is_likely = is_lips(seen, picture, self.settings.find_probability)
+        return is_likely and _evidence(seen, face) > _TO_FIND and not _is_off(seen, face)
+
+
+def _is_off(seen: Detections, face: rigid.Verdict) -> bool:
+    left, right = seen.contours[0, [LEFT, RIGHT]].tolist()
+    return bool(abs(face.mouth.center - (left + right) / 2) > _OFF_THE_MOUTH * abs(right - left))
+
+
+def _evidence(seen: Detections, face: rigid.Verdict) -> float:
+    chance = min(max(float(seen.probabilities[0]), 1e-6), 1 - 1e-6)
+    return _RIGID_WEIGHT * math.log(chance / (1 - chance)) + face.logit
 
 
 def is_lips(seen: Detections, picture: Picture, probability: float) -> bool:
@@ -149,7 +184,7 @@ class DbnFollower:
         if seen is None:
             self._waited += elapsed
             may_wait = self._finder.settings.filtered and self._waited <= _LONGEST_WAIT
-            if not (may_wait and self._finder.face_logit(picture, expected[0]) > _TO_WAIT):
+            if not (may_wait and self._finder.face_around(picture, expected[0]).logit > _TO_WAIT):
                 return False
         else:
             self._waited = 0
@@ -169,18 +204,29 @@ class DbnFollower:
         finder, around = self._finder, shapes.theta_of(expected)
         model, settings = finder.model, finder.settings
         seen = dbn.detect(model, picture, around, settings.detections, dbn.QUICK)
-        if seen.probabilities[0] < _SETTLED:
-            if seen.probabilities[0] > _PROMISING:
+        if seen.probabilities[0] > _CERTAIN and self._goes_on(seen, expected):
+            return seen if is_lips(seen, picture, settings.keep_probability) else None
+        face = finder.face_around(picture, seen.contours[0])
+        is_off = face.logit > 0 and _is_off(seen, face)
+        if is_off or seen.probabilities[0] < _SETTLED:
+            if is_off:
+                around = rigid.frame_on(model, face.mouth)
+            elif seen.probabilities[0] > _PROMISING:
                 around = shapes.theta_of(seen.contours[:1])
             again = dbn.detect(model, picture, around, settings.detections, dbn.THOROUGH)
-            seen = max(seen, again, key=lambda each: each.probabilities[0])
-        # Lips that have been out of sight must be as clear as new ones.
-        needed = settings.keep_probability if self.lips else settings.find_probability
-        if not is_lips(seen, picture, needed):
-            return None
-        if seen.probabilities[0] < _CERTAIN and finder.evidence(picture, seen) < _TO_KEEP:
-            return None
-        return seen
+            its_face = finder.face_around(picture, again.contours[0])
+            if _evidence(again, its_face) > _evidence(seen, face):
+                seen, face = again, its_face
+        if not self._goes_on(seen, expected):
+            return seen if finder.is_sure(picture, seen, face) else None
+        is_kept = is_lips(seen, picture, settings.keep_probability)
+        return seen if is_kept and _evidence(seen, face) > _TO_KEEP else None
+
+    def _goes_on(self, seen: Detections, expected: ComplexPoints) -> bool:
+        """Whether these are the last frame's lips. Others must be as clear as new ones: when a
+        mouth is covered, the search goes on to the nose or to the cover's edge."""
+        jump = mouth_window(expected[0]).mismatch(mouth_window(seen.contours[0]))
+        return self.lips is not None and jump < _JUMP
 
     def _report(self, picture: Picture, seen: Detections | None) -> None:
         contour = self._filter.contour[0]

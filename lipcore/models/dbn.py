@@ -5,15 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import models
+from lipcore import kernels, models
 from lipcore.files import Arrays, StrPath
 from lipcore.models import patches
-from lipcore.models.calibration import Calibration, logistic
+from lipcore.models.calibration import Calibration
 from lipcore.models.shapes import POSE, ShapeSpace
 
 Values = NDArray[Any]
 CUES = 4
 """How many cues ``observe.dbn`` gives to the calibration."""
+COARSE_CLASSES, COARSE_OUTPUTS = 2, 6
+REGRESSORS = "wide", "middle", "narrow"
+"""The joint regressors' names in a model file."""
 
 
 class BeliefNetwork(NamedTuple):
@@ -25,7 +28,7 @@ class BeliefNetwork(NamedTuple):
     def from_arrays(cls, arrays: Arrays, inputs: int, outputs: int) -> "BeliefNetwork":
         """From a model file's arrays, checked."""
         layers = [
-            (arrays[f"weights{i}"].astype(np.float32), arrays[f"bias{i}"].astype(np.float32))
+            (arrays[f"weights{i}"].astype(np.float32, "C"), arrays[f"bias{i}"].astype(np.float32))
             for i in range(len(arrays) // 2)
         ]
         if any(bias.shape != weights.shape[1:] for weights, bias in layers) or cls(layers)(
@@ -41,18 +44,12 @@ class BeliefNetwork(NamedTuple):
         }
         return weights | {f"bias{i}": layer[1] for i, layer in enumerate(self.layers)}
 
-    def activations(self, inputs: Values) -> list[Values]:
-        """The inputs, each hidden layer's probabilities, and the outputs."""
-        values = [inputs]
-        for index, (weights, bias) in enumerate(self.layers, 1):
-            sums = values[-1] @ weights + bias
-            values.append(sums if index == len(self.layers) else logistic(sums))
-        return values
-
     def __call__(self, inputs: Values) -> Values:
-        if len(inputs) <= 4:  # BLAS copies the weights for a matrix product, but not for vectors
-            return self.activations(inputs[:, None])[-1][:, 0]
-        return self.activations(inputs)[-1]
+        """The outputs for float32 (N, inputs)."""
+        *hidden, last = self.layers
+        for weights, bias in hidden:
+            inputs = kernels.dense(inputs, weights, bias, logistic=True)
+        return kernels.dense(inputs, *last, logistic=False)
 
 
 def softmax(logits: Values) -> Values:
@@ -94,13 +91,14 @@ class DbnModel(NamedTuple):
     """Nothing changes it once it is built, so threads share it."""
 
     coarse: BeliefNetwork
-    """The logits of no lips and lips, from a face-sized patch."""
+    """The logits of no lips and lips, from a face-sized patch. Then two complex numbers that
+    correct the mouth's window: its shift in axes, and the logarithm of its axis's change."""
     rigid: BeliefNetwork
     """The logits of no lips and of the three stages, p(y | theta, I) of eq. 12."""
     regressors: list[BeliefNetwork]
     """Each moves all the points at once."""
     pointwise: BeliefNetwork | None
-    """Moves one point along its normal (eq. 10). Format 1 has a third joint regressor instead."""
+    """Moves one point along its normal (eq. 10). Format 1 has none."""
     prior: Values
     """(2, 5): the mean and the deviation of ``rigid.prior_features``, p(theta) of eq. 11."""
     stage_shapes: Values
@@ -115,19 +113,18 @@ def load(path: StrPath | None = None) -> DbnModel:
     return models.load("dbn", path, build)
 
 
-def regressor_names(arrays: Arrays) -> tuple[str, ...]:
-    """Those of the joint regressors in a model's arrays, or for a new model."""
-    return ("wide", "middle", "narrow") if "narrow/bias0" in arrays else ("wide", "middle")
-
-
 def migrated(arrays: Arrays) -> Arrays:
     """A file's arrays in today's format.
 
-    Format 1 gets the shipped calibration, and its detections scatter alike at any confidence.
+    Format 1 gets the shipped calibration. Its detections scatter alike at any confidence, and its
+    coarse classifier corrects no window.
     """
     if "calibration" in arrays:
         return arrays
+    no_correction = 0, COARSE_OUTPUTS - COARSE_CLASSES
     return arrays | {
+        "coarse/weights2": np.pad(arrays["coarse/weights2"], ((0, 0), no_correction)),
+        "coarse/bias2": np.pad(arrays["coarse/bias2"], no_correction),
         "calibration": models.read("dbn")["calibration"],
         "dynamics/doubt": np.zeros(2),
     }
@@ -142,10 +139,10 @@ def build(arrays: Arrays) -> DbnModel:
 
     space = ShapeSpace.from_arrays(models.part(arrays, "space"))
     return DbnModel(
-        network("coarse", patches.COARSE_INPUTS, 2),
+        network("coarse", patches.COARSE_INPUTS, COARSE_OUTPUTS),
         network("rigid", patches.RIGID_INPUTS, 4),
-        [network(name, patches.NORMAL_INPUTS, 128) for name in regressor_names(arrays)],
-        None if "narrow/bias0" in arrays else network("pointwise", patches.POINT_INPUTS, 1),
+        [network(name, patches.NORMAL_INPUTS, 128) for name in REGRESSORS],
+        network("pointwise", patches.POINT_INPUTS, 1) if models.part(arrays, "pointwise") else None,
         arrays["prior"].reshape(2, 5),
         arrays["stage_shapes"].astype(np.float32).reshape(3, 128).view(np.complex64),
         space,

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from lipcore import kernels
 from lipcore.geometry.contours import LEFT, POINTS, RIGHT
-from lipcore.media.region import values_at
 from lipcore.models import shapes
 from lipcore.models.shapes import Thetas
 from lipcore.windows import ComplexPoints, as_complex, as_points
@@ -50,6 +49,7 @@ POINT_INPUTS = len(_POINT_GRID) * 3 + 2 * POINTS
 
 # Brightness and two color differences. The differences are weak, and get a gain.
 _OPPONENT = np.array([[0.3, 0.55, 0.15], [1.5, -1.5, 0], [0, 1, -1]], np.float32)
+_GAIN = 2  # so that the 4 that standardizing adds to a deviation counts as 2
 
 
 def opponent(rgb: Values) -> Values:
@@ -63,18 +63,23 @@ def softened(pixels: Values) -> Values:
 
 
 def standardized(patches: Values) -> Values:
-    """(N, pixels, 3) patches as (N, inputs) with mean 0 in each channel and unit deviation."""
-    # Doubled, so that the 4 that the kernel adds to a deviation counts as 2.
-    doubled = np.multiply(patches, 2, dtype=np.float32, order="C")
-    kernels.standardize(doubled)
-    return doubled.reshape(len(patches), 3 * patches.shape[1])
+    """(..., side, side, 3) coarse patches as (N, inputs), with mean 0 in each channel and unit
+    deviation."""
+    copies = np.multiply(patches, _GAIN, dtype=np.float32, order="C")
+    kernels.standardize(copies.reshape(-1, COARSE_SIDE**2, 3))
+    return copies.reshape(-1, COARSE_INPUTS)
+
+
+def _at(pixels: Values, points: ComplexPoints) -> Values:
+    """A standardized patch for each of the N in (N, ...) points."""
+    return kernels.patches(pixels, as_points(points.reshape(len(points), -1)), _GAIN)
 
 
 def rigid(pixels: Values, thetas: Thetas) -> Values:
     """The rigid classifier's input for each frame."""
     center, across, down = shapes.frames(thetas)
     points = np.concatenate([center, across, down], axis=1, dtype=np.complex64) @ _RIGID_TERMS
-    return standardized(values_at(pixels, as_points(points)))
+    return _at(pixels, points)
 
 
 def normals(contours: ComplexPoints, reach: float) -> ComplexPoints:
@@ -95,7 +100,7 @@ def along_normals(
     directions = units[:, _LINES]
     directions[:, -2:] *= 1j  # a second line through each corner, along the edge
     points = contours[:, _LINES, None] + directions[..., None] * _STEPS
-    return standardized(values_at(pixels, as_points(points.reshape(len(contours), -1)))), units
+    return _at(pixels, points), units
 
 
 def around_points(pixels: Values, contours: ComplexPoints) -> tuple[Values, ComplexPoints]:
@@ -103,7 +108,7 @@ def around_points(pixels: Values, contours: ComplexPoints) -> tuple[Values, Comp
     point it is. Also the ``normals``. The patches of a contour are standardized together."""
     units = normals(contours, POINT_REACH)
     points = contours[..., None] + units[..., None] * _POINT_GRID
-    values = standardized(values_at(pixels, as_points(points.reshape(len(contours), -1))))
+    values = _at(pixels, points)
     inputs = np.empty((*contours.shape, POINT_INPUTS), np.float32)
     inputs[..., : -2 * POINTS] = values.reshape(*contours.shape, -1)
     inputs[..., -2 * POINTS :] = _IDENTITIES

@@ -56,6 +56,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "network": networks.ship,
     "cascade": color.train_cascade,
     "color": color.train_color,
+    "dbn-labels": dbn.redraw_labels,
     "dbn-coarse": dbn.train_coarse,
     "dbn-observers": dbn.train_observers,
     "dbn-points": dbn.train_pointwise,

@@ -8,7 +8,7 @@ import pytest
 
 import lipcore
 import samples
-from lipcore import DbnSettings, Lips
+from lipcore import Lips
 from lipcore.evaluation import scores
 from lipcore.filter.contour import STEP, ContourFilter
 from lipcore.filter.mixed import Evidence, MixedMotion, Step
@@ -21,7 +21,7 @@ from lipcore.models.dbn import BeliefNetwork, Dynamics, softmax
 from lipcore.models.shapes import POSE, ShapeSpace
 from lipcore.observe import dbn
 from lipcore.training import belief, calibration, motion
-from lipcore.windows import as_complex, as_points
+from lipcore.windows import Window, as_complex, as_points
 
 MANY = 20_000
 EVERY_SHAPE = ShapeSpace(np.zeros(128, np.float32), np.eye(128, dtype=np.float32))
@@ -234,7 +234,7 @@ def test_eq_11_the_classifier_and_the_prior():
 def test_eq_11_the_prior_decides_where_the_classifiers_cannot():
     model = dbn_model.load()._replace(
         prior=np.array([[0.7, 0.6, 0, -1.5, -0.3], [0.1] * 5]),
-        coarse=constant(patches.COARSE_INPUTS, [0, 3]),
+        coarse=constant(patches.COARSE_INPUTS, [0, 3, 0, 0, 0, 0]),
         rigid=constant(patches.RIGID_INPUTS, [0, 0, 0, 0]),
     )
     picture = pictures.from_array(np.zeros((200, 200), np.uint8))
@@ -242,6 +242,17 @@ def test_eq_11_the_prior_decides_where_the_classifiers_cannot():
     sight = dbn.Sight(picture, np.array([[100, 100, 0, 4, 4]]))
     best = dbn.search(model, sight, 1, dbn.THOROUGH).thetas[0]
     assert best[4] - best[3] == pytest.approx(-0.3, abs=0.03)
+
+
+def test_the_coarse_classifier_corrects_a_mouths_window():
+    model, picture = dbn_model.load(), pictures.from_array(samples.face())
+    turning = model._replace(coarse=constant(patches.COARSE_INPUTS, [1, 3, 0.1, -0.2, 0.3, 0.5]))
+    logit, (center, axis) = rigid.face_at(turning, picture, Window(100 + 100j, 50j))
+    assert (logit, center, axis) == pytest.approx((2, 110 + 105j, 50j * np.exp(0.3 + 0.5j)))
+    true = Window.between(*as_complex(samples.in_face(samples.MOUTH))[[0, 4]].tolist())
+    for side in (-1, 1):
+        off = Window(true.center + side * (15 + 15j), true.axis * np.exp(side * 0.3j))
+        assert true.mismatch(rigid.face_at(model, picture, off).mouth) < 0.6 * true.mismatch(off)
 
 
 def test_eq_13_alpha_is_the_share_drawn_at_the_detections(rng):
@@ -272,7 +283,7 @@ def test_eq_16_the_hammoude_distance():
 def test_the_filter_waits_for_covered_lips_and_reports_none():
     covered = samples.face().copy()
     covered[185:245, 105:215] = covered[160, 110]
-    tracker = lipcore.Tracker(method="dbn", settings=DbnSettings(keep_probability=0.3))
+    tracker = lipcore.Tracker(method="dbn")
     found = [tracker.update(frame) for frame in (samples.face(), covered, covered, samples.face())]
     assert [[lips.track_id for lips in each] for each in found] == [[0], [], [], [0]]
 

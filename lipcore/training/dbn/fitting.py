@@ -11,9 +11,8 @@ from lipcore.files import Arrays
 from lipcore.geometry import contours
 from lipcore.geometry.contours import POINTS
 from lipcore.media import pictures
-from lipcore.models import dbn as dbn_model
 from lipcore.models import patches, shapes
-from lipcore.models.dbn import BeliefNetwork, DbnModel, Values, softmax
+from lipcore.models.dbn import REGRESSORS, BeliefNetwork, DbnModel, Values, softmax
 from lipcore.models.shapes import ShapeSpace, Thetas
 from lipcore.observe import dbn
 from lipcore.settings import DbnSettings
@@ -21,7 +20,7 @@ from lipcore.training import calibration
 from lipcore.training.data.banks import Bank
 from lipcore.training.dbn import schooling
 from lipcore.training.dbn.schooling import Course, Lesson, Pupil
-from lipcore.training.dbn.sheets import Sheet, sheets, stages_of
+from lipcore.training.dbn.sheets import Sheet, both_ways, sheets, stages_of
 from lipcore.windows import ComplexPoints, as_complex, as_points
 
 SHAPE_COMPONENTS = 18
@@ -41,9 +40,9 @@ _NOT_MOUTHS = {"nothing": 0.8, "eyes": 0.2}
 _TOLERANCE = np.array([0.09, 0.07, 0.13, 0.11, 0.16])  # a frame this far off has a 61% label
 _SPREADS = 0.1, 0.3, 0.6, 1.2, 3  # of the rigid classifier's frames, in tolerances
 _FAR_SPREADS = 2, 3.5  # of those among which it picks its own mistakes
-_FRAMES, _TRIES = 5, 8  # how many of each are on a view
+_FRAMES, _TRIES = 3, 8  # how many of each are on a view
 _SEEN = 0.3, 0.7  # the visible shares between which lips go from absent to present
-_STARTS = 4  # on each view, for a joint regressor
+_STARTS = 3  # on each view, for a joint regressor
 _WRONG_STAGE = 0.2  # the share of starts from any stage's mean
 _POINTS_KEPT = 0.35  # neighboring points teach much the same
 
@@ -78,6 +77,7 @@ def train_observers(
     space = ShapeSpace.from_arrays(models.part(arrays, "space"))
     means = as_complex(arrays["stage_shapes"])
 
+    @both_ways
     def for_joint(sheet: Sheet) -> Lesson:
         rows = np.flatnonzero(sheet.visible > _SEEN[0]).repeat(_STARTS)
         sharp, starts = sheet.pixels(), _starts(sheet, rows, means, rng)
@@ -101,7 +101,7 @@ def train_observers(
 
     drawn = list(sheets(bank, things, _MOUTHS, views, rng))
     regressors: dict[str, BeliefNetwork] = {}
-    for name in dbn_model.regressor_names(arrays):
+    for name in REGRESSORS:
         start = _stored(arrays, name, patches.NORMAL_INPUTS, schooling.JOINT)
         joint = Pupil(schooling.JOINT, rng, start, pretrain=pretrain)
         regressors[name] = joint.learn(drawn, for_joint, steps)
@@ -109,8 +109,8 @@ def train_observers(
     drawn += sheets(bank, None, _NOT_MOUTHS, -(-views // 3), rng)
     start = _stored(arrays, "rigid", patches.RIGID_INPUTS, schooling.RIGID)
     rigid = Pupil(schooling.RIGID, rng, start, pretrain=pretrain)
-    first = rigid.learn(drawn, partial(for_rigid, so_far=None), -(-steps // 3))
-    hardened = rigid.learn(drawn, partial(for_rigid, so_far=first), -(-2 * steps // 3))
+    first = rigid.learn(drawn, both_ways(partial(for_rigid, so_far=None)), -(-steps // 2))
+    hardened = rigid.learn(drawn, both_ways(partial(for_rigid, so_far=first)), 2 * steps)
     trained = regressors | {"rigid": hardened}
     return models.joined(**{name: network.arrays() for name, network in trained.items()})
 
@@ -125,17 +125,15 @@ def train_pointwise(
     *,
     pretrain: bool = True,
 ) -> Arrays:
-    """The regressor of eq. 10, on what the joint ones in ``arrays`` leave. Format 1 has none."""
-    names = dbn_model.regressor_names(arrays)
-    if "narrow" in names:
-        return {}
+    """The regressor of eq. 10, on what the joint ones in ``arrays`` leave."""
     space = ShapeSpace.from_arrays(models.part(arrays, "space"))
     means, scale = as_complex(arrays["stage_shapes"]), patches.FINE_SCALE
     regressors = [
         BeliefNetwork.from_arrays(models.part(arrays, name), patches.NORMAL_INPUTS, 4 * POINTS)
-        for name in names
+        for name in REGRESSORS
     ]
 
+    @both_ways
     def lesson(sheet: Sheet) -> Lesson:
         rows, small = np.flatnonzero(sheet.visible > _SEEN[0]).repeat(2), sheet.shrunk(1 / scale)
         sharp, starts = small.pixels(), _starts(small, rows, means, rng)

@@ -1,6 +1,6 @@
 """Random views of mouths, stacked into tall pictures so that patches are cut from many at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
+from lipcore.geometry.contours import MIRRORED, POINTS
 from lipcore.models import patches
 from lipcore.models.dbn import Values
 from lipcore.observe.dbn import EXTENT
 from lipcore.results import measures
 from lipcore.training.data import mouths
 from lipcore.training.data.banks import Bank
+from lipcore.training.dbn.schooling import Lesson
 from lipcore.training.synthetic.mouth_views import MouthViews
 from lipcore.windows import ComplexPoints, as_complex
 
-_VIEWS = 128  # on a sheet; OpenCV samples from at most 32,767 rows
+_VIEWS = 128  # on a sheet
 _COVERED = 0.15  # the share of views with something in front
 
 
@@ -42,6 +44,24 @@ class Sheet(NamedTuple):
         return self._replace(
             rgb=np.asarray(rgb, np.uint8), contours=(self.contours + half) * scale - half
         )
+
+    def mirrored(self) -> "Sheet":
+        """The same views, left for right."""
+        swapped = self.contours[:, np.r_[MIRRORED, POINTS + MIRRORED]]
+        return self._replace(
+            rgb=np.asarray(cv2.flip(self.rgb, 1), np.uint8),
+            contours=self.rgb.shape[1] - 1 - swapped.conj(),
+        )
+
+
+def both_ways(lesson: Callable[[Sheet], Lesson]) -> Callable[[Sheet], Lesson]:
+    """Take a lesson from a sheet's mirror image too, which is cheaper than drawing another."""
+
+    def doubled(sheet: Sheet) -> Lesson:
+        inputs, targets = zip(lesson(sheet), lesson(sheet.mirrored()), strict=True)
+        return np.concatenate(inputs), np.concatenate(targets)
+
+    return doubled
 
 
 def sheets(

@@ -2,27 +2,36 @@
 
 import numpy as np
 
-from lipcore.models import dbn
+from lipcore.models import dbn, networks
 from lipcore.training import motion
 from lipcore.training.data.banks import Bank
-from lipcore.training.dbn import coarse, fitting
+from lipcore.training.dbn import coarse, fitting, relabel
 from lipcore.training.synthetic import things
 from lipcore.training.workshop import Workshop
 
-_STEPS = "banks", "scenes", "things", "relabel", "dbn-coarse", "dbn-observers", "dbn-points", "dbn"
+_STEPS = (
+    *("banks", "scenes", "things", "relabel", "network"),
+    *("dbn-labels", "dbn-coarse", "dbn-observers", "dbn-points", "dbn"),
+)
 _THINGS = 400  # kept in memory
+
+
+def redraw_labels(shop: Workshop, rng: np.random.Generator) -> None:
+    """The default method redraws the mouths' contours."""
+    bank = Bank(shop.bank("mouths").crops, shop.kept("relabelled"))
+    shop.keep("dbn-labels", relabel.redrawn(bank, networks.load(shop.output / "network.npz").lips))
 
 
 def train_coarse(shop: Workshop, rng: np.random.Generator) -> None:
     """The classifier that finds faces in a whole picture."""
-    crops, steps = shop.scaled(14_000), shop.scaled(4000)
+    crops, steps = shop.scaled(40_000), shop.scaled(16_000)
     arrays = coarse.train(shop.bank("scenes"), crops, steps, rng, pretrain=shop.pretrain)
     shop.keep("dbn-coarse", arrays | motion.prior(shop.data, shop.sets))
 
 
 def train_observers(shop: Workshop, rng: np.random.Generator) -> None:
     """The shape space, the rigid classifier and the joint regressors."""
-    bank, views, steps = _mouths(shop), shop.scaled(48_000), shop.scaled(12_000)
+    bank, views, steps = _mouths(shop), shop.scaled(60_000), shop.scaled(20_000)
     arrays = fitting.shape_arrays(bank)
     arrays |= fitting.train_observers(
         bank, arrays, views, steps, rng, _things(shop, rng), pretrain=shop.pretrain
@@ -55,7 +64,7 @@ def train_dbn(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def _mouths(shop: Workshop) -> Bank:
-    return Bank(shop.bank("mouths").crops, shop.kept("relabelled"))
+    return Bank(shop.bank("mouths").crops, shop.kept("dbn-labels"))
 
 
 def _things(shop: Workshop, rng: np.random.Generator) -> Bank:
