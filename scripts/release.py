@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -61,13 +62,15 @@ class Platform:
     """Versions of dependencies that its emulator needs."""
 
 
-def run(*command: object, **options: Any) -> None:
-    """Run a command quietly, and stop the release with its output if it fails."""
-    words = [*map(str, command)]
-    print("+", shlex.join(words), flush=True)
+def run(*command: object, **options: Any) -> str:
+    """Run a command quietly, and return its output. If it fails, stop the release with that."""
+    words, start = [*map(str, command)], time.monotonic()
+    print("+", shlex.join(words), end="", flush=True)
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", **options)
+    print(f"  # {time.monotonic() - start:.0f} s", flush=True)
     if done.returncode:
         raise SystemExit(done.stdout + done.stderr)
+    return done.stdout
 
 
 def program(name: str) -> str:
@@ -162,7 +165,9 @@ def build_wheel(source: Path, platform: Platform, work: Path, output: Path) -> P
     return Path(shutil.copy(wheel, output))
 
 
-def run_job(wheel: Path, platform: Platform, work: Path, *, kernel_tests: bool) -> dict[str, Any]:
+def run_job(
+    source: Path, wheel: Path, platform: Platform, work: Path, *, kernel_tests: bool
+) -> dict[str, Any]:
     """Install a wheel, and run the main job with no PATH. Returns each variant's results."""
     folder = work / platform.name
     packages, results = folder / "packages", folder / "results.json"
@@ -172,13 +177,16 @@ def run_job(wheel: Path, platform: Platform, work: Path, *, kernel_tests: bool) 
         *("--python-platform", platform.uv_name, "--python-version", PYTHON),
         *(f"{wheel}[demo]", *platform.pins, *extra),
     )
-    shutil.copy(CHECKOUT / "scripts/main_job.py", folder)
+    shutil.copy(source / "scripts/main_job.py", folder)
     bare = {"PATH": "", "HOME": str(folder), "PYTHONPATH": str(packages), **platform.environment}
     run(*platform.python, "-S", "main_job.py", results.name, cwd=folder, env=bare)
     if kernel_tests:
-        shutil.copytree(CHECKOUT / "tests", folder / "tests")
-        shutil.copy(CHECKOUT / "pyproject.toml", folder)
-        run(*platform.python, "-S", "-m", "pytest", "-q", "tests/kernels", cwd=folder, env=bare)
+        shutil.copytree(source / "tests", folder / "tests")
+        shutil.copy(source / "pyproject.toml", folder)
+        # An emulator is tens of times slower, so there each property gets fewer random cases.
+        profile = "emulated" if platform.build_options else "seeded"
+        pytest = *platform.python, "-S", "-m", "pytest", "-q", f"--hypothesis-profile={profile}"
+        print(run(*pytest, "tests/kernels", cwd=folder, env=bare).splitlines()[-1], flush=True)
     return json.loads(results.read_text())
 
 
@@ -233,7 +241,7 @@ def main(
     arm64_root: Annotated[Path | None, _folder("Debian's arm64 Python, unpacked.")] = None,
     windows_python: Annotated[Path | None, _folder("A Windows Python, with its headers.")] = None,
     cross_compile: Annotated[bool, typer.Option(help="Build csrc/ for the rest.")] = True,
-    kernel_tests: Annotated[bool, typer.Option(help="Also run tests/kernels on each.")] = False,
+    kernel_tests: Annotated[bool, typer.Option(help="Also run tests/kernels on each.")] = True,
 ) -> None:
     """Build the files of a release from the last commit, and try each."""
     output.mkdir(parents=True, exist_ok=True)
@@ -254,7 +262,7 @@ def main(
         expected = None
         for platform in platforms:
             wheel = build_wheel(source, platform, work, output)
-            results = run_job(wheel, platform, work, kernel_tests=kernel_tests)
+            results = run_job(source, wheel, platform, work, kernel_tests=kernel_tests)
             expected = expected or results["baseline"]
             compare(platform.name, results, expected)
         check_dependencies(wheel)

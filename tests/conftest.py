@@ -14,6 +14,7 @@ from lipcore.cli import main
 from lipcore.export import lips_files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("emulated", settings.get_profile("seeded"), max_examples=4)
 settings.load_profile("seeded")
 
 
