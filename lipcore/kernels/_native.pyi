@@ -124,7 +124,12 @@ class Glance:
     def gray(self) -> NDArray[np.float32]: ...
     def unlikeness(self, other: Glance, reach: int = 0) -> float: ...
     def startled(
-        self, second_last: Glance, last: Glance, later: Glance, cells: tuple[slice, slice]
+        self,
+        second_last: Glance,
+        last: Glance,
+        later: Glance,
+        face: Window,
+        extent: tuple[float, float, float, float],
     ) -> float: ...
 
 class LipReader:

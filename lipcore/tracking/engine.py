@@ -5,7 +5,7 @@ from lipcore.kernels import Picture
 from lipcore.methods.protocol import Finder
 from lipcore.results.lips import Lips
 from lipcore.tracking.roster import Roster
-from lipcore.tracking.shots import Cut, Shots
+from lipcore.tracking.shots import Shots
 
 _LEAST_STEP = 1e-4  # seconds; the followers' clock always moves, even if the caller's stalls
 
@@ -30,16 +30,19 @@ class Engine:
         self.time, roster = time, self._roster
         # Before the glance, whose pixels are fetched while the networks run.
         roster.follow(picture, self._clock)
-        glance, cut = self._shots.advance(picture, time, roster.lips_at)
-        if cut is Cut.HARD:
-            self._shots.accept()
+        glance, is_cut = self._shots.advance(picture, time)
+        if is_cut:
             roster.end_shot()
-        if cut is not Cut.JUMP:
-            roster.step(picture, glance, self._clock)
-        elif roster.step_over_jump(picture, glance, self._clock):
-            self._shots.accept()
+        roster.step(picture, glance, self._clock)
+        found = self._found()
+        while self._shots.has_jumped(roster.lips_at, found):
+            roster.start_over(picture, glance, self._clock)
+            found = self._found()
+        return found
+
+    def _found(self) -> list[Lips]:
         found = []
-        for person in roster.present:
+        for person in self._roster.present:
             if person.follower and (lips := person.follower.lips):
                 lips.track_id = person.id
                 found.append(lips)

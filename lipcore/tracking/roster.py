@@ -78,7 +78,7 @@ class Roster:
     def __init__(self, finder: Finder, size: int) -> None:
         self._finder, self._size = finder, size
         self._lookout = Lookout(finder)
-        self._next_id = 0
+        self._next_id = self._first_new_id = 0
         self.end_shot()
 
     def end_shot(self, hints: Sequence[Window] = ()) -> None:
@@ -95,22 +95,15 @@ class Roster:
         self._reviewed = -math.inf
         self._scene: Scene | None = None
 
-    def step_over_jump(self, picture: Picture, glance: Glance, time: float) -> bool:
-        """``step`` where a face has changed abruptly. Returns whether the frame starts a shot.
-
-        It does not if the face is gone, for something may just have been put over it.
-        """
-        before, next_id = len(self.lips_at), self._next_id
-        self.step(picture, glance, time)
-        if len(self.lips_at) < max(before, 1):
-            return False
-        self._next_id = next_id
+    def start_over(self, picture: Picture, glance: Glance, time: float) -> None:
+        """Take the latest ``step`` again, as a shot's first."""
+        self._next_id = self._first_new_id
         self.end_shot(self.lips_at)
         self.step(picture, glance, time)
-        return True
 
     def step(self, picture: Picture, glance: Glance, time: float) -> None:
         """Finish a frame that ``follow`` has had: find those who are missing."""
+        self._first_new_id = self._next_id
         if self._passing:
             self._keep_passing(time)
         present = [person for person in self._people if person.follower]

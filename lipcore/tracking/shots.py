@@ -7,12 +7,13 @@ keeps the background, but changes a head and its shoulders far more than the ste
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.geometry.contours import Points
 from lipcore.kernels import Glance, Picture
+from lipcore.results.lips import Lips
 from lipcore.tracking import jumps
 from lipcore.tracking.appearance import BLANK
 from lipcore.windows import Window
@@ -39,13 +40,6 @@ _LONG_STEP = 1.5  # times the usual time between frames: some are missing
 _SETTLED = 8  # frames of a video before its usual steps are known
 
 
-class Cut(Enum):
-    """How a shot starts."""
-
-    HARD = "the whole picture is new"
-    JUMP = "a face has jumped, if it is still there"
-
-
 @dataclass(slots=True, eq=False)
 class _Moment:
     """A frame, and the step to it from the last frame that was not blank."""
@@ -54,9 +48,10 @@ class _Moment:
     time: float
     elapsed: float
     unlikeness: float
-    foreseen: bool = True
     faces: Sequence[Window] = ()
-    """Where faces were before it."""
+    """The places of those whose lips were seen in it."""
+    outlines: Sequence[Points] = ()
+    """Their outer contours."""
     is_cut: bool = False
 
 
@@ -67,7 +62,7 @@ class Shots:
         self._newest: _Moment | None = None
         self._ahead: deque[_Moment] = deque()
         self._past: deque[_Moment] = deque(maxlen=_BEHIND + AHEAD + 1)
-        self._judged: _Moment | None = None
+        self._is_live = self._is_blank = False
         self.cuts: list[float] = []
 
     def foresee(self, picture: Picture, time: float) -> None:
@@ -82,64 +77,74 @@ class Shots:
         if glance.contrast > BLANK:
             self._newest = moment
 
-    def advance(
-        self, picture: Picture, time: float, faces: Sequence[Window]
-    ) -> tuple[Glance, Cut | None]:
-        """Go on to the next frame, and say whether a shot starts with it.
+    def advance(self, picture: Picture, time: float) -> tuple[Glance, bool]:
+        """Go on to the next frame, and say whether a hard cut ends the shot.
 
-        ``faces`` are the places of those last seen with lips. If frames are not foreseen, all but
-        the plainest cuts are told ``AHEAD`` frames late.
+        If frames are not foreseen, all but the plainest cuts are told ``AHEAD`` frames late.
         """
-        if not self._ahead:
+        past = self._past
+        self._is_live = not self._ahead
+        if self._is_live:
             self.foresee(picture, time)
-            self._ahead[0].foreseen = False
-        moment, past = self._ahead.popleft(), self._past
-        if moment.glance.contrast <= BLANK:
-            return moment.glance, None
-        moment.faces = faces
+        moment = self._ahead.popleft()
+        self._is_blank = moment.glance.contrast <= BLANK
+        if self._is_blank:
+            return moment.glance, False
         past.append(moment)
-        cut = self._judge(len(past) - 1)
-        if not (cut or moment.foreseen) and len(past) > AHEAD:
-            cut = self._judge(len(past) - 1 - AHEAD)
-            if cut is Cut.JUMP and len(faces) < len(past[-1 - AHEAD].faces):
-                cut = None
-        return moment.glance, cut
+        if moment.unlikeness > _CHANGED and self._cuts_hard(len(past) - 1):
+            return moment.glance, True
+        is_due = self._is_live and len(past) > AHEAD and past[-1 - AHEAD].unlikeness > _CHANGED
+        return moment.glance, is_due and self._cuts_hard(len(past) - 1 - AHEAD)
 
-    def accept(self) -> None:
-        """Take the cut that ``advance`` just gave for real."""
-        assert self._judged is not None
-        self._judged.is_cut = True
-        self.cuts.append(self._judged.time)
-
-    def _judge(self, index: int) -> Cut | None:
+    def has_jumped(self, faces: Sequence[Window], found: Sequence[Lips]) -> bool:
+        """Note who is in that frame, and say whether a jump cut ends the shot, as late as a hard
+        one. Call it again with those who are found after that."""
+        if self._is_blank:
+            return False
         past, ahead = self._past, self._ahead
-        moment = past[index]
-        if moment.unlikeness > _CHANGED:
-            startled = moment.faces
-        elif index >= _SETTLED and (ahead or index + 1 < len(past)):
-            later = past[index + 1] if index + 1 < len(past) else ahead[0]
-            four = past[index - 2].glance, past[index - 1].glance, moment.glance, later.glance
-            startled = [face for face in moment.faces if jumps.may_have_jumped(four, face)]
-            if not startled:
-                return None
-        else:
-            return None
-        moments = [*past, *(each for each in ahead if each.glance.contrast > BLANK)]
+        moment, index = past[-1], len(past) - 1
+        moment.faces, moment.outlines = faces, [lips.outer for lips in found]
+        if not self._is_live:
+            return self._jumps(index, ahead[0] if ahead else None)
+        if moment.unlikeness > _CHANGED and self._jumps(index, None):
+            return True
+        return index > AHEAD and self._jumps(index - AHEAD, past[-AHEAD])
+
+    def _cuts_hard(self, index: int) -> bool:
+        moment, (shot, after) = self._past[index], self._around(index)
+        return bool(shot) and _is_hard_cut(shot, moment, after) and self._accept(moment)
+
+    def _jumps(self, index: int, later: _Moment | None) -> bool:
+        """A quick look at one of the past moments, which is all that most of them get."""
+        if index < _SETTLED:
+            return False
+        past = self._past
+        second_last, last, moment = past[index - 2], past[index - 1], past[index]
+        for face in last.faces:
+            is_startled = moment.unlikeness > _CHANGED or (
+                later is not None
+                and moment.glance.startled(
+                    second_last.glance, last.glance, later.glance, face, jumps.BUST
+                )
+                > jumps.STARTLED
+            )
+            if is_startled and _has_jumped(moment, *self._around(index), face):
+                return self._accept(moment)
+        return False
+
+    def _around(self, index: int) -> tuple[list[_Moment], list[_Moment]]:
+        """The shot's moments before one, and those after it. Empty if a cut is known there."""
+        moments = [*self._past, *(each for each in self._ahead if each.glance.contrast > BLANK)]
         before, after = moments[max(index - _BEHIND, 0) : index], moments[index + 1 :][:AHEAD]
-        if any(each.is_cut for each in (moment, *after)):
-            return None
-        self._judged = moment
+        if any(each.is_cut for each in (moments[index], *after)):
+            return [], []
         start = max((i for i, each in enumerate(before) if each.is_cut), default=0)
-        shot = before[start:]
-        if moment.unlikeness > _CHANGED and _is_hard_cut(shot, moment, after):
-            return Cut.HARD
-        # With no later frames, a jump must also change much of the picture.
-        can_tell = len(after) >= AHEAD // 2 or _is_isolated_change(shot, moment, after, _CHANGED)
-        if can_tell and len(before) >= _SETTLED:
-            for face in startled:
-                if _has_jumped(shot, moment, after, face):
-                    return Cut.JUMP
-        return None
+        return before[start:], after
+
+    def _accept(self, moment: _Moment) -> bool:
+        moment.is_cut = True
+        self.cuts.append(moment.time)
+        return True
 
 
 def _steadied(one: _Moment, other: _Moment) -> float:
@@ -191,11 +196,22 @@ def _balance(change: NDArray[np.float32]) -> float:
     return float(1 - abs(change.sum()) / (np.abs(change).sum() + 1e-6))
 
 
-def _has_jumped(shot: list[_Moment], moment: _Moment, after: list[_Moment], face: Window) -> bool:
-    if len(shot) < 2:
+def _has_jumped(moment: _Moment, shot: list[_Moment], after: list[_Moment], face: Window) -> bool:
+    # If a face is gone, something may just have been put over it.
+    if len(shot) < 2 or len(moment.faces) < len(shot[-1].faces):
+        return False
+    # With no later frames, a jump must also change much of the picture.
+    if len(after) < AHEAD // 2 and not _is_isolated_change(shot, moment, after, _CHANGED):
         return False
     usual = max(each.elapsed for each in shot[1:][-AHEAD:] + after)
     # More may happen in a longer time.
     scale = usual / moment.elapsed if 0 < _LONG_STEP * usual < moment.elapsed else 1
     glances = [each.glance for each in (*shot, moment, *after)]
-    return jumps.has_jumped(glances, len(shot) - 1, face, scale)
+    seen = [each for each in (*shot, moment) if each.faces][-jumps.OUTLINES :]
+    outlines = [_outline_near(each, face) for each in seen]
+    return jumps.has_jumped(glances, len(shot) - 1, face, outlines, scale)
+
+
+def _outline_near(moment: _Moment, face: Window) -> Points:
+    distances = [abs(each.center - face.center) for each in moment.faces]
+    return moment.outlines[distances.index(min(distances))]

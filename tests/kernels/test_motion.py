@@ -111,7 +111,8 @@ def test_glances_agree_with_twins(reach):
     before, step, after = np.abs(np.diff([each.gray[cells] for each in glances], axis=0))
     share = (step > 3 * np.maximum(before, after) + 0.3).mean()
     share *= min(step.sum() / np.abs(glances[3].gray - glances[0].gray)[cells].sum(), 1) ** 2
-    assert other.startled(*glances[:2], glances[3], cells) == pytest.approx(share, abs=1e-4)
+    face, extent = kernels.Window(128 + 64j, 100j), (-0.85, -0.35, 9, 0.9)
+    assert other.startled(*glances[:2], glances[3], face, extent) == pytest.approx(share, abs=1e-4)
 
 
 @pytest.mark.parametrize(("before", "after", "scale"), [(2, 1, 1), (12, 5, 0.7)])

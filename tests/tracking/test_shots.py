@@ -101,6 +101,17 @@ def test_the_key_frames_of_a_starved_encoder_are_no_cuts(tmp_path):
     assert track.ids == [0] and not len(track.cuts)
 
 
+def test_a_jump_cut_is_found_in_a_video_that_repeats_frames():
+    shown = np.r_[0:24, 100:112] // 2 * 2
+    assert cuts([CAR()[index] for index in shown]) == [24]
+
+
+def test_a_change_around_lips_that_stay_is_no_jump_cut():
+    after = CAR()[0].copy()
+    after[:62] = CAR()[100][:62]
+    assert cuts([CAR()[0]] * 12 + [after] * 6) == []
+
+
 def test_a_caption_is_no_cut():
     captioned = [samples.pasted(rgb, data.coffee()[:45, :176], 0, 99) for rgb in CAR()[12:24]]
     assert cuts(CAR()[:12] + captioned) == []

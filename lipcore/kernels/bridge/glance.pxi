@@ -1,3 +1,4 @@
+from libc.math cimport hypot
 from libc.string cimport memcpy
 
 cdef extern from "glance.h" nogil:
@@ -8,33 +9,11 @@ cdef extern from "glance.h" nogil:
     float hot_startled "hot->startled"(const lc_glance **, const int *)
     float hot_unlikeness "hot->unlikeness"(const lc_glance *, const lc_glance *, int)
 
-cdef extern from "jump.h" nogil:
-    enum: LC_MOST_GLANCES
-    ctypedef struct lc_jump_signs:
-        float contrast, size, peak, balance, stride, sudden, abrupt, unusual, upper, depth
-        float largest, stutter
-    lc_jump_signs lc_jump(const lc_glance **, int, int, const int *, float)
 
-
-cdef int fill_box(int *box, tuple cells) except -1:
-    """Left, top, right and bottom, from a slice of rows and one of columns."""
-    box[1], box[3], _ = (<slice?>cells[0]).indices(LC_GLANCE_SIDE)
-    box[0], box[2], _ = (<slice?>cells[1]).indices(LC_GLANCE_SIDE)
-    if not (0 <= box[0] < box[2] and 0 <= box[1] < box[3]):
-        raise ValueError("there must be a cell")
-    return 0
-
-
-def jump_signs(list glances not None, int at, tuple cells not None, float scale):
-    """The members of lc_jump_signs by name, for the step from ``glances[at]`` to the next."""
-    cdef const lc_glance *each[LC_MOST_GLANCES]
-    cdef int box[4]
-    if not 0 < at < len(glances) - 1 < LC_MOST_GLANCES:
-        raise ValueError("the step must have one before it, among at most 32 glances")
-    for index, glance in enumerate(glances):
-        each[index] = &(<Glance?>glance).glance
-    fill_box(box, cells)
-    return lc_jump(each, len(glances), at, box, scale)
+cdef inline int cell_at(double place, int length) noexcept:
+    """The row or column that holds a place of the picture, or else the nearest."""
+    cdef double cell = place * LC_GLANCE_SIDE / length
+    return LC_GLANCE_SIDE - 1 if cell >= LC_GLANCE_SIDE else <int>cell if cell > 0 else 0
 
 
 @cython.final
@@ -64,13 +43,22 @@ cdef class Glance:
         return hot_unlikeness(&self.glance, &other.glance, reach)
 
     def startled(
-        self, Glance second_last not None, Glance last not None, Glance later not None, tuple cells
+        self, Glance second_last not None, Glance last not None, Glance later not None,
+        Window face not None, (double, double, double, double) extent,
     ):
-        """From 0 to 1: how far the step to this glance stands out in some rows and columns."""
+        """From 0 to 1: how far the step to this glance stands out around a face.
+
+        ``extent`` is left, top, right and bottom from the face's center, in face sizes.
+        """
         cdef const lc_glance *glances[4]
+        cdef lc_point center = face.window.center
+        cdef double size = hypot(face.window.axis.x, face.window.axis.y)
         cdef int box[4]
         glances[:] = [&second_last.glance, &last.glance, &self.glance, &later.glance]
-        fill_box(box, cells)
+        box[0] = cell_at(center.x + size * extent[0], self.width)
+        box[1] = cell_at(center.y + size * extent[1], self.height)
+        box[2] = max(cell_at(center.x + size * extent[2], self.width), box[0]) + 1
+        box[3] = max(cell_at(center.y + size * extent[3], self.height), box[1]) + 1
         return hot_startled(glances, box)
 
     def __reduce__(self):
