@@ -53,6 +53,7 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "finish": networks.finish,
     "edges": networks.train_edges,
     "parts": networks.train_parts,
+    "polish-parts": networks.polish_parts,
     "network": networks.ship,
     "cascade": color.train_cascade,
     "color": color.train_color,

@@ -37,7 +37,7 @@ SHARES = {
 }
 """How much of a batch comes from each group of the bank."""
 
-NOT_MOUTHS = "nothing", "eyes", "hands", "mistakes"
+NOT_MOUTHS = "nothing", "eyes", "hands", "noses", "mistakes"
 
 _SMALLEST_MOUTH = 22  # pixels; below it MediaPipe's labels are mostly its prior
 _PROFILE_MOUTH = 0.5  # a mouth's size from the side, over its distance from the eyes

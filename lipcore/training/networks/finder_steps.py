@@ -97,7 +97,7 @@ def close_ups(shop: Workshop, rng: np.random.Generator) -> None:
     arrays = models.read("finder", shop.output / "finder.npz")
     proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
     mouth = ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check"))
-    bank, steps = _scenes(shop, _FOR_MOUTHS, rng), shop.scaled(18_000)
+    bank, steps = _scenes(shop, _FOR_MOUTHS, rng), shop.scaled(14_000)
     sources = sources_of(shop, _CLOSE_UPS, shop.kept("relabelled"))
     detector.train_mouths(mouth, bank, proposals, steps, 2e-3, rng, sources, shop.loaded("things"))
     steps_run = *_STEPS, "steady-eyes", "things", "draw", "rendered", "last-adopt", "close-ups"

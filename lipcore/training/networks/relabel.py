@@ -37,10 +37,11 @@ _MOST_HIDDEN = 0.2  # labels take what covers more of the lips for lip
 # In mouth sizes. YuNet puts the mouth of a large profile too high.
 _TRIES = 0, 0.35j, 0.65j, 0.35, -0.35, 0.35 + 0.4j, -0.35 + 0.4j
 _FURTHEST = 0.8
+_NOSE_ABOVE, _STAYED = 1.0, 0.45
 _CONSISTENT = 0.026  # views lie nearer to their mean where the network is sure
 _CHANGES = [cmath.exp(0.08 * 1j**turn) for turn in range(4)]  # of a window's size and angle
 _CLEARLY_LIPS = 2.5  # a logit
-_LEAST_CONFIDENCE = 0.7
+_LEAST_CONFIDENCE = 0.52  # before its calibration, which raises it
 _TEMPTED = -2.5  # a logit; things that look this much like lips are shown more often
 
 
@@ -121,13 +122,21 @@ def with_surer_pixels(bank: Bank, teacher: Network) -> Iterator[Row]:
 
 
 def adopted(bank: Bank, teacher: LipReader) -> Iterator[Row]:
-    """Rows for the ``unlabelled`` mouths, most of them in profile, that a teacher is sure of."""
+    """Rows for the ``unlabelled`` mouths, most of them in profile, that a teacher is sure of;
+    and for the nostrils above them that tempt it."""
     rows = np.flatnonzero(bank.table["group"] == "unlabelled")
     for row in progress.each(rows.tolist(), "adopting"):
-        if (lips := _sure_lips(teacher, pictures.from_array(bank.crops[row]))) is not None:
+        picture = pictures.from_array(bank.crops[row])
+        if (lips := _sure_lips(teacher, picture)) is not None:
             window = mouth_window(as_complex(lips[0]))
-            crop, entry = mouths.cut(bank.crops[row], window, lips, "turned")
-            yield crop, entry | {"held_out": bank.table["held_out"][row]}
+            wanted = [(window, lips, "turned")]
+            above = Window(window.center - _NOSE_ABOVE * 1j * window.axis, window.axis)
+            seen = network.settle(teacher, picture, above)
+            if seen.visible > _TEMPTED and above.mismatch(seen.window) < _STAYED:
+                wanted.append((seen.window, mouths.NO_LIPS, "noses"))
+            for each in wanted:
+                crop, entry = mouths.cut(bank.crops[row], *each)
+                yield crop, entry | {"held_out": bank.table["held_out"][row]}
 
 
 def _sure_lips(teacher: LipReader, picture: Picture) -> Points | None:
@@ -153,6 +162,7 @@ def with_hard_weights(bank: Bank, teacher: LipReader) -> Arrays:
     weights = bank.table["weight"].copy()
     rows = np.flatnonzero(np.isin(bank.table["group"], mouths.NOT_MOUTHS))
     for row in progress.each(rows.tolist(), "weighing"):
-        seen = network.settle(teacher, pictures.from_array(bank.crops[row]), _START)
+        # One look: with more it would walk to a mouth that is near.
+        seen = network.settle(teacher, pictures.from_array(bank.crops[row]), _START, np.inf)
         weights[row] *= 8 if seen.visible > _TEMPTED else 1
     return bank.table | {"weight": weights}

@@ -40,8 +40,8 @@ _FOR_LIPS: Shares = {
 _FOR_POLISH: Shares = {
     "mouths": _FOR_LIPS["mouths"] | {"helen": 0.1, "other": 0.12, "fairface": 0.26},
     "drawn": {"shut": 0.02, "slit": 0.035, "hole": 0.035, "tongue": 0.04},
-    "rendered": {"front": 0.06, "side": 0.06},
-    "found": {"turned": 0.08, mistakes.GROUP: 0.015, "hands": 0.03},
+    "rendered": {"front": 0.06, "side": 0.09},
+    "found": {"turned": 0.08, mistakes.GROUP: 0.015, "hands": 0.03, "noses": 0.01},
 }
 # Mostly people's labels: FairFace's soft crops do harm here.
 _FOR_EDGES: Shares = {
@@ -53,7 +53,7 @@ _FOR_EDGES: Shares = {
 _STEPS = (
     *("banks", "things", "draw", "heads", "second-head", "rendered", "draft", "teacher"),
     *("relabel", "lips", "adopt", "polish", "readopt", "repolish", "last-adopt", "finish"),
-    *("edges", "parts", "network"),
+    *("edges", "parts", "polish-parts", "network"),
 )
 
 
@@ -113,7 +113,7 @@ def last_adopt(shop: Workshop, rng: np.random.Generator) -> None:
 
 def finish(shop: Workshop, rng: np.random.Generator) -> None:
     """The lip network's last round."""
-    _go_on(shop, "repolished", "finished", 50_000, 1e-3, rng)
+    _go_on(shop, "repolished", "finished", 45_000, 1e-3, rng)
 
 
 def _find(shop: Workshop, lips: str, rng: np.random.Generator) -> None:
@@ -142,7 +142,7 @@ def _go_on(
 def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
     """The edge network, on what the finished lip network gets wrong."""
     network, reader = ConvNet(edge_network.LAYERS), networks.reader(_lips(shop, "finished"))
-    sources, steps = sources_of(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(28_000)
+    sources, steps = sources_of(shop, _FOR_EDGES, shop.kept("relabelled")), shop.scaled(24_000)
     edge_network.train(network, reader, sources, shop.loaded("things"), steps, 6e-3, rng)
     shop.keep("edges", network.arrays())
 
@@ -150,12 +150,24 @@ def train_edges(shop: Workshop, rng: np.random.Generator) -> None:
 def train_parts(shop: Workshop, rng: np.random.Generator) -> None:
     """The part network goes on, with real pixels that its draft has labelled."""
     network = ConvNet.from_state(part_network.LAYERS, shop.kept("teacher"))
+    shop.keep("parts", _self_taught(shop, network, 20_000, 2e-3, rng))
+
+
+def polish_parts(shop: Workshop, rng: np.random.Generator) -> None:
+    """``parts`` again."""
+    network = ConvNet.from_arrays(part_network.LAYERS, shop.kept("parts"))
+    shop.keep("polished-parts", _self_taught(shop, network, 25_000, 1e-3, rng))
+
+
+def _self_taught(
+    shop: Workshop, network: ConvNet, steps: int, rate: float, rng: np.random.Generator
+) -> Arrays:
     teacher = networks.part_network(network.arrays())
     Bank.write(shop.output / "settled", relabel.with_surer_pixels(shop.bank("real"), teacher))
     shares = {"settled" if name == "real" else name: each for name, each in _FOR_PARTS.items()}
-    sources = sources_of(shop, shares)
-    part_network.train(network, sources, shop.loaded("things"), shop.scaled(45_000), 2.5e-3, rng)
-    shop.keep("parts", network.arrays())
+    sources, covers = sources_of(shop, shares), shop.loaded("things")
+    part_network.train(network, sources, covers, shop.scaled(steps), rate, rng)
+    return network.arrays()
 
 
 def ship(shop: Workshop, rng: np.random.Generator) -> None:
@@ -165,7 +177,8 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     lips = calibration.calibrated(lips, edges, shop.data, shop.sets)
     made = [shop.bank(name) for name in ("drawn", "rendered") if (shop.output / name).exists()]
     lips = calibration.balanced(lips, made)
-    shop.ship("network", models.joined(lips=lips, edges=edges, parts=shop.kept("parts")), _STEPS)
+    parts = shop.kept("polished-parts")
+    shop.ship("network", models.joined(lips=lips, edges=edges, parts=parts), _STEPS)
 
 
 def _lips(shop: Workshop, name: str) -> Arrays:

@@ -34,6 +34,11 @@ class Degrader:
         tint = rng.normal(1, 0.1, 3) * rng.uniform(0.05, 0.3)
         return np.exp(field[..., None] * tint).astype(np.float32)
 
+    def softened(self, rgb: Pixels, scale: float) -> Pixels:
+        """As if enlarged from a picture of ``scale`` times the size."""
+        small = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return cv2.resize(small, self._size, interpolation=cv2.INTER_CUBIC)
+
     def camera(self, rgb: Pixels, gray: float = 0.14, coarsest: float = 0.25) -> Pixels:
         """Change color and light, lose detail down to ``coarsest`` of the size, add noise."""
         rng = self._rng

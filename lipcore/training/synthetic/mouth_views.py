@@ -22,6 +22,7 @@ _AREAS = _THICKNESSES / _THICKNESSES.sum()  # roughly the share of the lips besi
 _LOOKS = looks.painted, looks.bearded, looks.lit_from_above, looks.infrared, None
 _LOOKS_UP_TO = np.cumsum([0.07, 0.07, 0.08, 0.14]).tolist()
 _PROFILES = "turned", "side"
+_SOFT_PROFILES = 0.4  # a mouth is half as wide from the side, so it is enlarged twice as much
 _SOFT = "fairface", "clips", "turned"
 
 
@@ -47,6 +48,17 @@ class View(NamedTuple):
         return self._replace(pixels=cv2.flip(self.pixels, 1), lips=lips, allowed=allowed)
 
 
+class _Placing(NamedTuple):
+    """A window's turn, the logarithm of its size, and its center in mouth sizes."""
+
+    angle: float
+    zoom: float
+    x: float
+    y: float
+    on_half: bool = False
+    """It has taken the part of a mouth that is beside a thing for the whole."""
+
+
 class MouthViews:
     """Draws windows that are ``span`` mouths wide, and centered ``drop`` mouths below one.
 
@@ -64,7 +76,7 @@ class MouthViews:
         things: Bank | None = None,
         *,
         drop: float = 0,
-        covered: float = 0.24,
+        covered: float = 0.21,
         astray: float = 0.24,
     ) -> None:
         self._bank, self._rng, self._things = bank, rng, things
@@ -82,9 +94,9 @@ class MouthViews:
     def view(self, row: int) -> View:
         """A new view of one row of the bank."""
         rng, table = self._rng, self._bank.table
-        # A face says little about the size and the place of its mouth's profile.
-        lost = rng.random() < self._astray * (1 if table["group"][row] in _PROFILES else 0.2)
-        rgb, allowed, lips = self._warp(self._bank.crops[row], table["lips"][row], lost=lost)
+        group, lips = table["group"][row], table["lips"][row]
+        placing = self._placing(group) if np.isfinite(lips[0, 0, 0]) else self._anywhere()
+        rgb, allowed, lips = self._warp(self._bank.crops[row], lips, placing)
         look = _LOOKS[bisect(_LOOKS_UP_TO, rng.random())]
         gray = 0.9 if look is looks.infrared else 0.1  # the chance that the camera adds no tint
         if np.isnan(lips[0, 0, 0]):
@@ -98,8 +110,11 @@ class MouthViews:
             rgb = look(rgb, regions, rng)
         x, y = np.clip(in_pixels.mean(axis=0) + 0.5, 0, self._last_pixel).astype(int).T
         behind_thing = np.zeros(len(x), bool)
-        if self._things and rng.random() < self._covered:
+        if self._things and (placing.on_half or rng.random() < self._covered):
             center = in_pixels[0].mean(axis=0) + rng.normal(0, (0.27, 0.2)) * self._pixels_per_axis
+            if placing.on_half:
+                aside = np.sign(lips[0, :, 0].mean()) * rng.uniform(0.35, 0.8)
+                center[0] = self._middle[0] + aside * self._pixels_per_axis
             rgb, cover = self._with_thing(rgb, center, self._things)
             behind_thing = cover[y, x] > 0.5
             if allowed is not None:
@@ -108,7 +123,9 @@ class MouthViews:
             behind_thing if allowed is None else behind_thing | (allowed[y, x] == classes.TONGUE)
         )
         visible, hidden = 1 - behind_thing @ _AREAS, behind @ _AREAS
-        soft = table["group"][row] in _SOFT
+        soft = group in _SOFT
+        if group == "side" and rng.random() < _SOFT_PROFILES:
+            rgb = self._degrader.softened(rgb, rng.uniform(0.14, 0.45))
         return View(self._degrader.camera(rgb, gray), lips, visible, hidden, allowed, soft)
 
     def _with_thing(self, rgb: Pixels, center: Points, things: Bank) -> tuple[Pixels, Pixels]:
@@ -137,34 +154,51 @@ class MouthViews:
         shaded = cv2.multiply(rgb, cv2.merge([shadow] * 3), dtype=cv2.CV_8U)
         return cv2.blendLinear(matched, shaded, cover, 1 - cover), cover
 
-    def _warp(
-        self, crop: Pixels, lips: Points, *, lost: bool
-    ) -> tuple[Pixels, Allowed | None, Points]:
+    def _placing(self, group: str) -> _Placing:
+        """Where a window lies on a mouth."""
         rng = self._rng
-        chance = rng.random(4).tolist()
-        spread = 3.0 if chance[0] < self._astray else 1.0
-        angle, zoom, x, y = rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035)
-        if lost:
-            zoom, angle = rng.uniform(0, 0.7), rng.normal(0, 0.3)
+        kind = rng.random() / self._astray
+        # A face says little about the size and the place of its mouth's profile.
+        if kind < (1 if group in _PROFILES else 0.15):
+            zoom = rng.uniform(0, 0.7)
             x, y = rng.normal(0, (0.2, 0.17)).clip(-0.45, 0.45) * np.exp(zoom)
+            return _Placing(rng.normal(0, 0.3), zoom, x, y)
+        if kind < 0.35 and self._things:
+            zoom = rng.uniform(-0.55, -0.1)
+            x = rng.choice((-0.5, 0.5)) * (1 - np.exp(zoom))
+            return _Placing(rng.normal(0, 0.1), zoom, x, rng.normal(0, 0.04), on_half=True)
+        return self._near()
+
+    def _near(self) -> _Placing:
+        spread = 3.0 if self._rng.random() < 0.8 * self._astray else 1.0
+        return _Placing(*self._rng.normal(0, spread, 4).clip(-7, 7) * (0.07, 0.055, 0.04, 0.035))
+
+    def _anywhere(self) -> _Placing:
+        """For a crop without a mouth. Some show next to nothing but the noise that comes later."""
+        near = self._near()
+        return near._replace(zoom=self._rng.uniform(-4, -0.7)) if self._rng.random() < 0.2 else near
+
+    def _warp(
+        self, crop: Pixels, lips: Points, placing: _Placing
+    ) -> tuple[Pixels, Allowed | None, Points]:
+        rng, (angle, zoom, x, y, _) = self._rng, placing
+        chance = rng.random(3).tolist()
         stretch, shear = rng.normal(0, (0.09, 0.06))
-        side = -1 if chance[1] < 0.5 else 1
+        side = -1 if chance[0] < 0.5 else 1
         cos, sin = np.cos(angle), np.sin(angle)
         linear = np.array([[side * cos, shear - side * sin], [sin, cos * np.exp(stretch)]])
-        if np.isnan(lips[0, 0, 0]) and rng.random() < 0.2:
-            zoom = rng.uniform(-4, -0.7)  # next to nothing but the noise that is added later
         linear *= mouths.MOUTH_SIZE * np.exp(zoom)
         origin = (np.array(mouths.CROP) - 1) / 2 + np.array([x, y]) * mouths.MOUTH_SIZE
         lips = ((lips[:, MIRRORED] if side < 0 else lips) - origin) @ np.linalg.inv(linear).T
 
         xs, ys = self._xs, self._ys[:, None]
-        if chance[2] < 0.08:  # the frame ends inside the window
+        if chance[1] < 0.08:  # the frame ends inside the window
             xs = xs.clip(*(rng.uniform(0.5, 0.9, 2) * (-1, 1)).tolist())
             ys = ys.clip(*(rng.uniform(0.25, 0.7, 2) * (-1, 1)).tolist())
         beyond_frame = (xs != self._xs) | (ys != self._ys[:, None])
         keystone = rng.normal(0, 0.12)  # a near camera, below the mouth or above it
         lips[..., 0] /= 1 + keystone * lips[..., 1].clip(-1, 1)
-        if chance[3] < 0.4 and (np.diff(lips[0, UPPER, 0]) > 0).all():
+        if chance[2] < 0.4 and (np.diff(lips[0, UPPER, 0]) > 0).all():
             ys = self._articulate(lips, xs, ys)
         xs = xs * (1 + keystone * ys.clip(-1, 1))
         (a, b), (c, d) = linear.tolist()
