@@ -19,7 +19,7 @@
 /* A cache line is asked for with each so many multiply-adds, about as fast as memory delivers.
  * With more at once, the processor would wait. */
 #define WORK_A_WISH 2048
-#define MOST_WISHES 32
+#define MOST_WISHES 24
 
 #define STEP_WEIGHTS (LC_GROUP * LC_STEP)
 
@@ -195,7 +195,7 @@ lc_range LC_KERNEL(convolve)(const lc_layer *layer, const lc_map *in, const lc_m
         .channels = out->channels,
         .rows = layer->rows,
         .rectify = layer->rectify,
-        .wishes = wishes && wishes->granted < wishes->count ? wishes : NULL,
+        .wishes = wishes && wishes->rows.count ? wishes : NULL,
     };
     for (int channel = 0; channel < out->channels; channel += DEEPEST * LC_LANES) {
         const int left = (out->channels - channel) / LC_LANES;
@@ -212,15 +212,31 @@ lc_range LC_KERNEL(convolve)(const lc_layer *layer, const lc_map *in, const lc_m
     return (lc_range){-largest_lane(with.negated_low), largest_lane(with.high)};
 }
 
-static void clear_border(lc_map *map)
+/* `count` is a multiple of LC_STEP. Most are too short to be worth a call of memset. */
+LC_INLINE void set_levels(uint8_t *levels, ptrdiff_t count, int32_t word)
 {
-    const int level = map->zero ^ LC_STORED_OFFSET;
-    const size_t edge = (size_t)(lc_row_stride(map) + map->channels);
-    memset(map->levels, level, edge);
-    memset(lc_pixel(map, map->width, map->height - 1), level, edge);
-    for (int y = 0; y < map->height - 1; y++) /* a row's last pixel and the next one's first */
-        for (int at = 0; at < 2 * map->channels; at += 2 * LC_STEP)
-            memset(lc_pixel(map, map->width, y) + at, level, 2 * LC_STEP);
+    ptrdiff_t at = 0;
+    LC_KEEP_LOOP
+    for (; at + (ptrdiff_t)sizeof(lc_sums) <= count;
+         at = LC_SCALAR(at + (ptrdiff_t)sizeof(lc_sums)))
+        *(lc_sums *)(levels + at) = (lc_sums){0} + word;
+    LC_KEEP_LOOP
+    for (; at < count; at = LC_SCALAR(at + LC_STEP))
+        memcpy(levels + at, &word, LC_STEP);
+}
+
+/* It comes before the pixels, and may write over them. */
+static void clear_border(const lc_map *map)
+{
+    const int32_t word = (int32_t)((uint32_t)(map->zero ^ LC_STORED_OFFSET) * 0x01010101u);
+    const ptrdiff_t stride = lc_row_stride(map), pair = 2 * (ptrdiff_t)map->channels;
+    const ptrdiff_t vector = sizeof(lc_sums),
+                    gap = stride >= vector && pair < vector ? vector : pair;
+    uint8_t *row = map->levels;
+    set_levels(row, stride, word);
+    for (int y = map->height; y >= 0; y--) /* a row's last pixel, and the next one's first */
+        set_levels((row += stride) + pair / 2 - gap, gap, word);
+    set_levels(row, stride, word);
 }
 
 /* Choose a map's unit and zero, and put zeros around it. Returns the levels for a value of 1. */

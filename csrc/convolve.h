@@ -54,7 +54,7 @@ typedef lc_range lc_convolve_fn(const lc_layer *layer, const lc_map *in, const l
 typedef void lc_quantize_fn(lc_map *map, lc_range range);
 
 /* Standardize a window in LC_PLANES, and round it into a map's levels. Without `planes` only the
- * border is made, for a window in LC_LEVELS. */
+ * border is made, and a window in LC_LEVELS follows. */
 typedef void lc_quantize_window_fn(lc_map *map, const float *planes);
 
 static inline ptrdiff_t lc_row_stride(const lc_map *map)

@@ -22,7 +22,6 @@
     X(flow_cells, isa)                                                                             \
     X(flow_points, isa)                                                                            \
     X(glance, isa)                                                                                 \
-    X(glance_wishes, isa)                                                                          \
     X(gmm, isa)                                                                                    \
     X(level_set, isa)                                                                              \
     X(normalize, isa)                                                                              \

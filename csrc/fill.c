@@ -63,14 +63,20 @@ void lc_fill(const double *points, ptrdiff_t count, const double origin[2], int 
     for (float *row = out; row < out + (ptrdiff_t)height * width; row += width) {
         uint32_t sum = 0;
         float share = 0;
-        for (int i = 0; i < width; i++) {
-            uint32_t change;
-            memcpy(&change, row + i, sizeof change);
-            if (change) {
-                sum += change;
-                share = (float)clamp((int32_t)sum * (1.0 / ONE), 1);
+        for (int i = 0; i < width;) {
+            uint64_t next[2] = {1};
+            if (i + 4 <= width)
+                memcpy(next, row + i, sizeof next);
+            if (!(next[0] | next[1])) { /* most pixels are like the one before */
+                row[i] = row[i + 1] = row[i + 2] = row[i + 3] = share, i += 4;
+                continue;
             }
-            row[i] = share;
+            for (const int end = i + 4 < width ? i + 4 : width; i < end; i++) {
+                uint32_t change;
+                memcpy(&change, row + i, sizeof change);
+                const int32_t area = (int32_t)(sum += change);
+                row[i] = share = (float)(area < 0 ? 0 : area < ONE ? area : ONE) / ONE;
+            }
         }
     }
 }

@@ -7,9 +7,10 @@
 
 #define SIDE LC_GLANCE_SIDE
 #define CELLS LC_GLANCE_CELLS
-#define WORDS 4        /* of 8 bytes, in a cell */
-#define WIDEST_STEP 9  /* bytes between words: further apart, a cell costs more cache lines */
-#define FAINT_EDGE 2.f /* gray levels; edges this faint, or this share of the mean, count half */
+#define AHEAD (2 * SIDE) /* cells that are asked for before they are read */
+#define WORDS 4          /* of 8 bytes, in a cell */
+#define WIDEST_STEP 9    /* bytes between words: further apart, a cell costs more cache lines */
+#define FAINT_EDGE 2.f   /* gray levels; edges this faint, or this share of the mean, count half */
 #define FAINT_SHARE .3f
 #define STILL .3f /* gray levels that noise may change a cell by */
 
@@ -64,34 +65,27 @@ static void place_cells(const lc_plane *plane, int width, int height, cells *res
     at->step = step, at->length = fits ? run : 1;
 }
 
-void LC_KERNEL(glance_wishes)(const lc_picture *picture, int width, int height, lc_wishes *wishes)
-{
-    cells at;
-    place_cells(picture->planes, width, height, &at);
-    const uintptr_t data = (uintptr_t)picture->planes->data;
-    const int32_t skew = (int32_t)(data % LC_CACHE_LINE);
-    int32_t last = INT32_MIN;
-    int count = 0;
-    for (int i = 0; i < CELLS; i++)
-        for (int end = 0; end < 2; end++) { /* each line once, and without a branch */
-            const int32_t line = (at.offsets[i] + skew + end * (at.length - 1)) & -LC_CACHE_LINE;
-            wishes->offsets[count] = line;
-            count += line != last ? 1 : 0, last = line;
-        }
-    wishes->base = data - (uintptr_t)skew, wishes->count = count, wishes->granted = 0;
-}
-
 static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
 {
     cells at;
     place_cells(plane, width, height, &at);
-    /* Down the columns: memory delivers more when it is asked for many rows at once. */
-    for (int x = 0; x < SIDE; x++)
-        for (int i = x; i < CELLS; i += SIDE) {
-            const uint8_t *bytes = plane->data + at.offsets[i];
-            gray[i] =
-                at.length > 1 ? (float)sum_words(bytes, at.step) * (1.f / (8 * WORDS)) : *bytes;
-        }
+    const uint8_t *const data = plane->data;
+    if (at.length == 1) {
+        for (int i = 0; i < CELLS; i++)
+            gray[i] = data[at.offsets[i]];
+        return;
+    }
+    /* Each row is on pages of its own. Finding those takes longest, so all are sought at once. */
+    for (int row = 0; row < CELLS; row += SIDE)
+        LC_PREFETCH(data + at.offsets[row]), LC_PREFETCH(data + at.offsets[row + SIDE - 1]);
+    int32_t sums[CELLS];
+    for (int i = 0; i < CELLS; i++) {
+        const uint8_t *later = data + at.offsets[(i + AHEAD) % CELLS];
+        LC_PREFETCH(later), LC_PREFETCH(later + at.length - 1);
+        sums[i] = sum_words(data + at.offsets[i], at.step);
+    }
+    for (int i = 0; i < CELLS; i++)
+        gray[i] = (float)sums[i] * (1.f / (8 * WORDS));
 }
 
 LC_INLINE float total(const float columns[SIDE])

@@ -18,10 +18,6 @@ typedef struct {
 /* Fill `glance`. Returns the mean square of the edges, from 0 to 1. */
 typedef float lc_glance_fn(const lc_picture *picture, int width, int height, lc_glance *glance);
 
-/* Start `wishes` with the lines that a glance will read. They leave room for as many more. */
-typedef void lc_glance_wishes_fn(const lc_picture *picture, int width, int height,
-                                 lc_wishes *wishes);
-
 /* |a - b|^2 / (|a|^2 + |b|^2 + 1) over the edges: 0 for one picture, about 1 for unrelated ones.
  * It is the least over all shifts of up to `reach` cells, which must be under LC_GLANCE_SIDE. */
 typedef float lc_unlikeness_fn(const lc_glance *a, const lc_glance *b, int reach);

@@ -22,11 +22,8 @@
         kept;                                                                                      \
     })
 #define LC_PREFETCH(address) __builtin_prefetch((const void *)(address))
-/* The same, into the second level of cache only. */
-#define LC_PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define LC_PREFETCH(address) ((void)(address))
-#define LC_PREFETCH_FAR(address) ((void)(address))
 #define LC_INLINE static __forceinline
 #define LC_APART static __declspec(noinline)
 #define LC_SCALAR(value) (value)

@@ -153,8 +153,8 @@ int lc_run(const lc_kernels *hot, const lc_network *network, const lc_plan *plan
         hot->sample(picture, grid, LC_PLANES, maps->values);
         hot->quantize_window(maps, maps->values);
     } else {
-        hot->sample(picture, grid, LC_LEVELS, lc_pixel(maps, 0, 0));
         hot->quantize_window(maps, NULL);
+        hot->sample(picture, grid, LC_LEVELS, lc_pixel(maps, 0, 0));
     }
     run_layers(hot, network, maps, NULL, out);
     free(memory);

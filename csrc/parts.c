@@ -5,32 +5,29 @@
 
 #include "products.h"
 
-#define RUN 16 /* values or pixels handled together */
+#define USUAL_LENGTH 16 /* of a piece of a line; as a constant it becomes whole vectors */
+
+LC_INLINE void put_scores(const float *restrict logits, int length, float gain, int8_t *restrict to)
+{
+    LC_KEEP_LOOP
+    for (int i = 0; i < length; i++) {
+        float level = logits[i] * gain + 128.5f; /* from 0, so that all halves round up */
+        level = level > 0 ? level : 0;
+        to[i] = (int8_t)((int32_t)(level < 255 ? level : 255) - 128);
+    }
+}
 
 void LC_KERNEL(scores)(const float *logits, int rows, int columns, int lines, int length,
                        float gain, int8_t *scores)
 {
-    const lc_vector zero = {0};
     for (int row = 0; row < rows; row++)
         for (int column = 0; column < columns; column++)
             for (int line = 0; line < lines; line++, logits += length) {
                 int8_t *to = scores + (((ptrdiff_t)row * lines + line) * columns + column) * length;
-                for (int done = 0; done < length; done += RUN) {
-                    const int count = length - done < RUN ? length - done : RUN;
-                    union {
-                        lc_vector vectors[RUN / LC_LANES];
-                        float each[RUN];
-                    } piece = {0};
-                    int8_t bytes[RUN];
-                    lc_copy_some(piece.each, logits + done, count, RUN, sizeof(float));
-                    LC_UNROLL
-                    for (int v = 0; v < RUN / LC_LANES; v++) /* from 0, so that halves round up */
-                        piece.vectors[v] = lc_smaller(
-                            lc_larger(piece.vectors[v] * gain + 128.5f, zero), zero + 255);
-                    for (int i = 0; i < RUN; i++)
-                        bytes[i] = (int8_t)((int32_t)piece.each[i] - 128);
-                    lc_copy_some(to + done, bytes, count, RUN, 1);
-                }
+                if (length == USUAL_LENGTH)
+                    put_scores(logits, USUAL_LENGTH, gain, to);
+                else
+                    put_scores(logits, length, gain, to);
             }
 }
 
@@ -38,14 +35,12 @@ void LC_KERNEL(scores)(const float *logits, int rows, int columns, int lines, in
 static void fill_margins(const lc_contest *contest, ptrdiff_t count, int16_t *margins)
 {
     for (ptrdiff_t done = 0; done < count; done += LC_LANES) {
-        lc_long_words cells = {0};
+        uint64_t cells[LC_LANES];
         LC_UNROLL
-        for (int i = 0; i < LC_LANES; i++) {
-            uint64_t cell;
-            memcpy(&cell, contest->scores + (done + i < count ? done + i : 0) * LC_CLASSES, 8);
-            lc_set_long_word(&cells, i, cell);
-        }
-        const lc_words halves[2] = {lc_low_words(cells), lc_high_words(cells)};
+        for (int i = 0; i < LC_LANES; i++)
+            memcpy(cells + i, contest->scores + (done + i < count ? done + i : 0) * LC_CLASSES, 8);
+        const lc_long_words words = lc_halved(cells);
+        const lc_words halves[2] = {words.low, words.high};
         lc_sums ours = (lc_sums){0} + INT32_MIN, theirs = ours;
         LC_UNROLL
         for (int c = 0; c < LC_CLASSES; c++) { /* words are little-endian */
@@ -71,10 +66,11 @@ LC_INLINE lc_vector shares_at(const lc_contest *contest, const int16_t *margins,
     const lc_sums column = lc_wholes(u + 1) - 1, row = lc_wholes(v + 1) - 1;
     const lc_sums outside = (column | row | (columns - 2 - column) | (rows - 2 - row)) >> 31;
     const lc_sums offsets = (row * columns + column) & ~outside;
+    const int32_t *const each = LC_SCALAR((const int32_t *)&offsets); /* through memory */
     lc_words above = {0}, below = {0};
     LC_UNROLL
     for (int i = 0; i < LC_LANES; i++) {
-        const int16_t *corner = margins + LC_SCALAR(LC_LANE(offsets, i));
+        const int16_t *corner = margins + each[i];
         uint32_t upper, lower;
         memcpy(&upper, corner, 4), memcpy(&lower, corner + columns, 4);
         LC_LANE(above, i) = upper, LC_LANE(below, i) = lower;
@@ -104,26 +100,26 @@ int LC_KERNEL(shares)(const lc_contest *contest, int width, int height, float *m
     float m[6];
     for (int i = 0; i < 6; i++)
         m[i] = (float)contest->warp[i];
-    for (int y = 0; y < height; y++, mask += width)
-        for (int x = 0; x < width; x += LC_LANES) {
-            const int used = width - x < LC_LANES ? width - x : LC_LANES;
-            union {
-                lc_vector shares;
-                lc_sums bits;
-            } piece = {0};
-            lc_copy_some(&piece, mask + x, used, LC_LANES, sizeof(float));
-            if (!lc_any_negative(~lc_equal(piece.bits, (lc_sums){0})))
-                continue;
-            const lc_vector xs = lc_floats(lc_counting() + x);
-            const lc_vector share =
-                shares_at(contest, margins, m, m[0] * xs + (m[1] * (float)y + m[2]),
-                          m[3] * xs + (m[4] * (float)y + m[5]));
-            if (contest->rest)
-                piece.shares *= 1 - share;
-            else
-                piece.shares *= share;
-            lc_copy_some(mask + x, &piece, used, LC_LANES, sizeof(float));
-        }
+    const ptrdiff_t pixels = (ptrdiff_t)width * height;
+    lc_cursor at = lc_first_pixels(width);
+    for (ptrdiff_t done = 0; done < pixels; done += LC_LANES, lc_next_pixels(&at)) {
+        const int is_whole = pixels - done >= LC_LANES;
+        lc_vector last, *piece = is_whole ? (lc_vector *)(mask + done) : &last;
+        if (!is_whole)
+            last = (lc_vector){0},
+            memcpy(&last, mask + done, (size_t)(pixels - done) * sizeof *mask);
+        if (!lc_any_negative(~lc_equal(*(lc_sums *)piece, (lc_sums){0})))
+            continue;
+        const lc_vector x = lc_floats(at.x), y = lc_floats(at.y);
+        const lc_vector share = shares_at(contest, margins, m, m[0] * x + (m[1] * y + m[2]),
+                                          m[3] * x + (m[4] * y + m[5]));
+        if (contest->rest)
+            *piece *= 1 - share;
+        else
+            *piece *= share;
+        if (!is_whole)
+            memcpy(mask + done, &last, (size_t)(pixels - done) * sizeof *mask);
+    }
     free(margins);
     return 1;
 }

@@ -7,7 +7,7 @@
 
 #define LC_CLASSES 8
 
-/* Fill `scores` with `gain` times `logits`, rounded to bytes; NaN becomes one end. `logits` is
+/* Fill `scores` with `gain` times `logits`, rounded to bytes; NaN becomes the least. `logits` is
  * (rows, columns, lines, length), and `scores` (rows, lines, columns, length): each cell of a
  * network holds pieces of several lines. */
 typedef void lc_scores_fn(const float *logits, int rows, int columns, int lines, int length,

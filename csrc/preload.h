@@ -9,7 +9,6 @@
 #include "isa.h"
 
 #define LC_CACHE_LINE 64
-#define LC_MOST_WISHES 4096
 
 /* The start of the next cache line. */
 static inline void *lc_on_line(void *memory)
@@ -42,33 +41,24 @@ static inline void lc_preload_rows(lc_rows *rows, int count)
     }
 }
 
-/* Cache lines that later work will read, for a long computation to ask for as it goes. */
+/* Rows that later work will read, for a long computation to ask for as it goes. */
 typedef struct {
-    uintptr_t base;
-    int count, granted;
-    int32_t offsets[LC_MOST_WISHES];
+    lc_rows rows;
+    ptrdiff_t along; /* the bytes of the first row that have been asked for */
 } lc_wishes;
 
-/* Wish for the lines under some rows, as far as there is room. */
-static inline void lc_wish_for(lc_wishes *wishes, lc_rows rows)
+/* Ask for up to `lines` more cache lines. */
+static inline void lc_grant(lc_wishes *wishes, int lines)
 {
-    int count = wishes->count;
-    for (; rows.count > 0; rows.count--, rows.start += (uintptr_t)rows.stride)
-        for (uintptr_t at = rows.start & ~(uintptr_t)(LC_CACHE_LINE - 1);
-             at < rows.start + (uintptr_t)rows.length && count < LC_MOST_WISHES;
-             at += LC_CACHE_LINE)
-            wishes->offsets[count++] = (int32_t)(at - wishes->base);
-    wishes->count = count;
-}
-
-/* Ask for up to `count` more of them. */
-static inline void lc_grant(lc_wishes *wishes, int count)
-{
-    const int end =
-        count < wishes->count - wishes->granted ? wishes->granted + count : wishes->count;
-    for (int i = wishes->granted; i < end; i++)
-        LC_PREFETCH_FAR(wishes->base + (uintptr_t)(ptrdiff_t)wishes->offsets[i]);
-    wishes->granted = end;
+    lc_rows *rows = &wishes->rows;
+    ptrdiff_t along = wishes->along;
+    for (; lines > 0 && rows->count > 0; lines--) {
+        LC_PREFETCH(rows->start + (uintptr_t)along);
+        along += LC_CACHE_LINE;
+        if (along >= rows->length + (ptrdiff_t)(rows->start % LC_CACHE_LINE))
+            along = 0, rows->start += (uintptr_t)rows->stride, rows->count--;
+    }
+    wishes->along = along;
 }
 
 #endif

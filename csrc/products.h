@@ -142,13 +142,22 @@ LC_INLINE lc_sums lc_counting(void)
     return *(const lc_sums *)counting;
 }
 
-/* memcpy of `count` items, without a call when that is the constant `usual`. */
-LC_INLINE void lc_copy_some(void *to, const void *from, int count, int usual, size_t size)
+/* The columns and the rows of a vector of pixels, which moves through rows of `width`. */
+typedef struct {
+    lc_sums x, y;
+    int width, across, down;
+} lc_cursor;
+
+LC_INLINE lc_cursor lc_first_pixels(int width)
 {
-    if (count == usual)
-        memcpy(to, from, (size_t)usual * size);
-    else
-        memcpy(to, from, (size_t)count * size);
+    return (lc_cursor){lc_counting() % width, lc_counting() / width, width, LC_LANES % width,
+                       LC_LANES / width};
+}
+
+LC_INLINE void lc_next_pixels(lc_cursor *at)
+{
+    const lc_sums wraps = lc_below((lc_sums){0} + (at->width - 1 - at->across), at->x);
+    at->x += at->across - (wraps & at->width), at->y += at->down - wraps;
 }
 
 LC_INLINE lc_vector lc_root(lc_vector values)
@@ -238,49 +247,39 @@ LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
 #endif
 }
 
-/* A 64-bit word for each lane. They lie in the order from which the halves of all are picked with
- * one instruction: x86 shuffles within 128 bits. */
-#if LC_LANES == 1
-typedef uint64_t lc_long_words;
-LC_INLINE void lc_set_long_word(lc_long_words *words, int lane, uint64_t word) { *words = word; }
-LC_INLINE lc_words lc_low_words(lc_long_words words) { return (uint32_t)words; }
-LC_INLINE lc_words lc_high_words(lc_long_words words) { return (uint32_t)(words >> 32); }
-#else
+/* The low and the high halves of a 64-bit word for each lane. */
 typedef struct {
-    uint64_t __attribute__((vector_size(4 * LC_LANES))) first, second;
+    lc_words low, high;
 } lc_long_words;
 
-LC_INLINE void lc_set_long_word(lc_long_words *words, int lane, uint64_t word)
-{
-    if (lane % 4 < 2)
-        words->first[lane / 4 * 2 + lane % 2] = word;
-    else
-        words->second[lane / 4 * 2 + lane % 2] = word;
-}
-
-#define LC_FOUR(from) from, from + 2, from + LC_LANES, from + LC_LANES + 2
+/* x86 shuffles within 128 bits, so of each four lanes two go into one vector and two into another.
+ */
 #if LC_LANES == 16
-#define LC_EVERY_OTHER(from) LC_FOUR(from), LC_FOUR(from + 4), LC_FOUR(from + 8), LC_FOUR(from + 12)
+#define LC_BY_FOURS(X, from) X(from), X(from + 4), X(from + 8), X(from + 12)
 #elif LC_LANES == 8
-#define LC_EVERY_OTHER(from) LC_FOUR(from), LC_FOUR(from + 4)
+#define LC_BY_FOURS(X, from) X(from), X(from + 4)
 #else
-#define LC_EVERY_OTHER(from) LC_FOUR(from)
+#define LC_BY_FOURS(X, from) X(from)
 #endif
+#define LC_TWO_WORDS(from) words[from], words[from + 1]
+#define LC_EVERY_OTHER(from) from, from + 2, from + LC_LANES, from + LC_LANES + 2
 #ifdef __clang__
 #define LC_PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define LC_PICK(a, b, ...) __builtin_shuffle(a, b, (lc_words){__VA_ARGS__})
 #endif
 
-LC_INLINE lc_words lc_low_words(lc_long_words words)
+LC_INLINE lc_long_words lc_halved(const uint64_t words[LC_LANES])
 {
-    return (lc_words)LC_PICK((lc_vector)words.first, (lc_vector)words.second, LC_EVERY_OTHER(0));
-}
-
-LC_INLINE lc_words lc_high_words(lc_long_words words)
-{
-    return (lc_words)LC_PICK((lc_vector)words.first, (lc_vector)words.second, LC_EVERY_OTHER(1));
-}
+#if LC_LANES == 1
+    return (lc_long_words){(uint32_t)*words, (uint32_t)(*words >> 32)};
+#else
+    typedef uint64_t packed __attribute__((vector_size(4 * LC_LANES)));
+    const lc_vector a = (lc_vector)(packed){LC_BY_FOURS(LC_TWO_WORDS, 0)};
+    const lc_vector b = (lc_vector)(packed){LC_BY_FOURS(LC_TWO_WORDS, 2)};
+    return (lc_long_words){(lc_words)LC_PICK(a, b, LC_BY_FOURS(LC_EVERY_OTHER, 0)),
+                           (lc_words)LC_PICK(a, b, LC_BY_FOURS(LC_EVERY_OTHER, 1))};
 #endif
+}
 
 #endif

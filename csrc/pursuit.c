@@ -39,7 +39,7 @@ void lc_restart(lc_pursuit *p, lc_window mouth)
 }
 
 int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-            double elapsed, lc_wishes *wishes, lc_pursuit *p)
+            double elapsed, double face_span, lc_pursuit *p)
 {
     const double lead = LEAD * fmin(elapsed, LONGEST_LEAD);
     lc_window expected = p->mouth;
@@ -50,13 +50,16 @@ int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture
     lc_view *view = &p->lip_views[!p->newest];
     view->width = LC_VIEW_WIDTH, view->height = LC_VIEW_HEIGHT;
     lc_warp(p->window, view->width, view->height, reader->span, view->warp);
+    lc_wishes wishes = {.along = 0};
     if (p->has_face) {
-        const lc_grid head = lc_head_grid(p->head);
-        lc_wish_for(wishes, lc_rows_under(picture->planes, &head));
+        lc_grid next = lc_head_grid(p->head);
+        if (face_span > 0)
+            next.width = next.height = 1, lc_warp(p->face, 1, 1, face_span, next.warp);
+        wishes.rows = lc_rows_under(picture->planes, &next);
     }
     const lc_read_options options = {.looks = LOOKS, .tolerance = TOLERANCE, .snap = 1};
     return lc_read_lips(hot, reader, picture, p->window, options, &p->reading, view->pixels,
-                        wishes);
+                        &wishes);
 }
 
 /* Start a group's filter at an observation. `unit` is that of its standard deviations. */

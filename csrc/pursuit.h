@@ -67,10 +67,11 @@ size_t lc_pursuit_size(ptrdiff_t count);
 /* Forget all, and look for lips at `mouth` next. */
 void lc_restart(lc_pursuit *pursuit, lc_window mouth);
 
-/* Go on to a frame, and read the lips where they should be. Meanwhile `wishes` in the first plane
- * are granted, and so is one for the pixels that lc_take will read. Returns 0 if memory ran out. */
+/* Go on to a frame, and read the lips where they should be. Meanwhile the pixels are fetched that
+ * lc_take will read, or a square `face_span` face sizes wide if that is not 0.
+ * Returns 0 if memory ran out. */
 int lc_look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-            double elapsed, lc_wishes *wishes, lc_pursuit *pursuit);
+            double elapsed, double face_span, lc_pursuit *pursuit);
 
 /* Whether that reading's logit is above `visible`, and its window is within `near` of the last
  * one's and inside a picture of this size. */

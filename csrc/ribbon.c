@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "isa.h"
+
 #define RIGHT (LC_POINTS / 2)
 #define LEAN 0.3f /* the outer contour's share in the one that gives the inner normals */
 
@@ -39,16 +41,23 @@ void lc_lip_normals(const float lips[4 * LC_POINTS], float normals[4 * LC_POINTS
 void lc_ribbon(const float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS],
                float places[2 * LC_RIBBON_ROWS * LC_RIBBON_COLUMNS])
 {
-    for (int axis = 0; axis < 2; axis++)
-        for (int row = 0; row < LC_RIBBON_ROWS; row++)
-            for (int arc = 0; arc < LC_ARCS; arc++, places += LC_ACROSS) {
-                const int a = index_of(arc, row / 2) + axis,
-                          b = index_of(arc, (row + 1) / 2) + axis;
-                const float step = (normals[a] + normals[b]) / 2;
-                const float start = (lips[a] + lips[b] - step * (float)(LC_ACROSS - 1)) / 2;
+    for (int axis = 0; axis < 2; axis++, places += LC_RIBBON_ROWS * LC_RIBBON_COLUMNS) {
+        for (int point = 0; point < LC_ARC_POINTS; point++)
+            for (int arc = 0; arc < LC_ARCS; arc++) {
+                const int at = index_of(arc, point) + axis;
+                const float middle = lips[at], step = normals[at];
+                float *line = places + 2 * point * LC_RIBBON_COLUMNS + arc * LC_ACROSS;
+                LC_KEEP_LOOP
                 for (int i = 0; i < LC_ACROSS; i++)
-                    places[i] = start + step * (float)i;
+                    line[i] = middle + step * ((float)i - (LC_ACROSS - 1) / 2.f);
             }
+        for (int row = 1; row < LC_RIBBON_ROWS; row += 2) {
+            float *between = places + row * LC_RIBBON_COLUMNS;
+            LC_KEEP_LOOP
+            for (int i = 0; i < LC_RIBBON_COLUMNS; i++)
+                between[i] = (between[i - LC_RIBBON_COLUMNS] + between[i + LC_RIBBON_COLUMNS]) / 2;
+        }
+    }
 }
 
 void lc_shift(float lips[4 * LC_POINTS], const float normals[4 * LC_POINTS], const float *shifts)

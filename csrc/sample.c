@@ -148,18 +148,18 @@ LC_INLINE void add_triple(const uint8_t *data, ptrdiff_t stride, const taps *at,
     const uint8_t *const below = LC_SCALAR(data + stride);
     LC_KEEP_LOOP
     for (int v = 0; v < VECTORS; v++) {
-        lc_long_words upper = {0}, lower = {0};
+        uint64_t pairs[2][LC_LANES];
         LC_UNROLL
         for (int i = 0; i < LC_LANES; i++) {
             const ptrdiff_t offset = LC_SCALAR((ptrdiff_t)at->offsets.each[v * LC_LANES + i]);
-            lc_set_long_word(&upper, i, word_at(data + offset, length));
-            lc_set_long_word(&lower, i, word_at(below + offset, length));
+            pairs[0][i] = word_at(data + offset, length);
+            pairs[1][i] = word_at(below + offset, length);
         }
         /* Each has two of the six bytes, from both rows: RG, BR and GB. */
-        const lc_words starts[2] = {lc_low_words(upper), lc_low_words(lower)};
-        const lc_words first = low_halves(starts[0], starts[1]);
-        const lc_words second = starts[0] >> 16 | (starts[1] & 0xFFFF0000);
-        const lc_words third = low_halves(lc_high_words(upper), lc_high_words(lower));
+        const lc_long_words upper = lc_halved(pairs[0]), lower = lc_halved(pairs[1]);
+        const lc_words first = low_halves(upper.low, lower.low);
+        const lc_words second = upper.low >> 16 | (lower.low & 0xFFFF0000);
+        const lc_words third = low_halves(upper.high, lower.high);
         const lc_sums left = at->left[v], right = at->right[v];
         sums[0][v] +=
             lc_dot_halves(even_bytes(first), left) + lc_dot_halves(odd_bytes(second), right);
@@ -307,25 +307,12 @@ LC_APART void sample_run(sampler *with, const lc_vector *xs, const lc_vector *ys
     }
 }
 
-/* The column and the row of a vector of window pixels, which moves through the window. */
-typedef struct {
-    lc_sums x, y;
-} cursor;
-
-LC_INLINE void list_pixels(cursor *at, int width, lc_vector *xs, lc_vector *ys)
-{
-    const int across = LC_LANES % width, down = LC_LANES / width;
-    for (int v = 0; v < VECTORS; v++) {
-        xs[v] = lc_floats(at->x), ys[v] = lc_floats(at->y);
-        const lc_sums wraps = lc_below((lc_sums){0} + (width - 1 - across), at->x);
-        at->x += across - (wraps & width), at->y += down - wraps;
-    }
-}
-
 LC_INLINE void list_places(const float *places, int count, lc_vector *list)
 {
     if (count == RUN) {
-        memcpy(list, places, RUN * sizeof(float));
+        LC_UNROLL
+        for (int v = 0; v < VECTORS; v++)
+            list[v] = ((const lc_vector *)places)[v];
         return;
     }
     for (int i = 0; i < RUN; i++)
@@ -354,8 +341,7 @@ LC_INLINE void sample(const lc_picture *picture, const lc_grid *grid, lc_layout 
     sampler with;
     prepare(&with, picture, grid);
     const ptrdiff_t pixels = (ptrdiff_t)grid->width * grid->height;
-    const lc_sums counting = lc_counting();
-    cursor at = {counting % grid->width, counting / grid->width};
+    lc_cursor at = lc_first_pixels(grid->width);
     uint8_t *row = out;
     int x = 0;
     for (ptrdiff_t done = 0; done < pixels; done += RUN) {
@@ -366,7 +352,8 @@ LC_INLINE void sample(const lc_picture *picture, const lc_grid *grid, lc_layout 
             list_places(grid->places + done, count, xs);
             list_places(grid->places + pixels + done, count, ys);
         } else {
-            list_pixels(&at, grid->width, xs, ys);
+            for (int v = 0; v < VECTORS; v++, lc_next_pixels(&at))
+                xs[v] = lc_floats(at.x), ys[v] = lc_floats(at.y);
         }
         if (layout == LC_PLANES && count == RUN) {
             sample_run(&with, xs, ys, (float *)out + done, pixels);

@@ -202,6 +202,7 @@ class Pursuit:
         visible: float = ...,
         near: float = 0,
         doubt: float = 1,
+        face_span: float = 0,
     ) -> bool: ...
     def take(
         self,

@@ -3,7 +3,6 @@
 ``kernels.Pursuit`` does the arithmetic: the networks' reading, optical flow and the filter.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 
@@ -15,6 +14,7 @@ from lipcore.kernels import Picture, Pursuit
 from lipcore.locate import detector, pyramid
 from lipcore.locate.detector import SeenFace
 from lipcore.locate.pyramid import Part
+from lipcore.models import face_layout
 from lipcore.models.networks import Networks
 from lipcore.observe import search
 from lipcore.observe.network import Observation
@@ -99,8 +99,12 @@ class NetworkFollower:
         if self.lips is None:
             return self._start_again(picture, self._look_for_face(picture, 0j))
         pursuit, threshold = self._pursuit, self._finder.threshold
-        beyond_doubt = math.inf if self._is_look_due() else threshold + search.CLEAR
-        is_taken = pursuit.advance(picture, elapsed, beyond_doubt, _NEAR, self._doubt)
+        if self._is_look_due():
+            is_taken = pursuit.advance(picture, elapsed, face_span=face_layout.FACE_SPAN)
+        else:
+            is_taken = pursuit.advance(
+                picture, elapsed, threshold + search.CLEAR, _NEAR, self._doubt
+            )
         seen = Observation(*pursuit.reading())
         if not is_taken:
             is_lips = search.is_lips(seen, picture, threshold)

@@ -22,15 +22,10 @@ cdef extern from "pursuit.h" nogil:
     ctypedef struct lc_sighted_face:
         lc_window window
         float values[13]
-    ctypedef struct lc_wishes:
-        uintptr_t base
-        int count, granted
-    void hot_glance_wishes "hot->glance_wishes"(const lc_picture *, int, int, lc_wishes *)
     size_t lc_pursuit_size(ptrdiff_t)
     void lc_restart(lc_pursuit *, lc_window)
     bint lc_look(
-        const lc_kernels *, const lc_lip_reader *, const lc_picture *, double, lc_wishes *,
-        lc_pursuit *,
+        const lc_kernels *, const lc_lip_reader *, const lc_picture *, double, double, lc_pursuit *
     )
     bint lc_take(
         const lc_kernels *, const lc_picture *, double, const lc_sighted_face *, lc_pursuit *
@@ -70,19 +65,16 @@ cdef class Pursuit:
 
     def advance(
         self, Picture picture not None, double elapsed, double visible=INFINITY, double near=0,
-        double doubt=1,
+        double doubt=1, double face_span=0,
     ):
         """Read the lips in the next frame. Returns whether the reading was also taken, which it is
-        if its logit is above ``visible`` and it is within ``near`` of the last."""
+        if its logit is above ``visible`` and it is within ``near`` of the last.
+
+        A caller who will next look at the face gives that window's ``face_span``, to save time.
+        """
         cdef bint done, is_routine = False
-        cdef lc_wishes wishes
         with nogil:
-            if picture.was_glanced_at:
-                wishes.base = <uintptr_t>picture.picture.planes[0].data
-                wishes.count = wishes.granted = 0
-            else:  # the glance comes next, and its pixels can arrive while the networks run
-                hot_glance_wishes(&picture.picture, picture.width, picture.height, &wishes)
-            done = lc_look(hot, &self.reader.reader, &picture.picture, elapsed, &wishes, self.state)
+            done = lc_look(hot, &self.reader.reader, &picture.picture, elapsed, face_span, self.state)
             if done and lc_is_routine(self.state, visible, near, picture.width, picture.height):
                 is_routine, done = True, lc_take(hot, &picture.picture, doubt, NULL, self.state)
         if not done:
