@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "isa.h"
+#include "products.h"
+
+#define AT(address) (*(lc_vector *)(address))
 
 #define WIDTH LC_VIEW_WIDTH
 #define PIXELS (WIDTH * LC_VIEW_HEIGHT)
@@ -52,48 +54,83 @@ static void warp_back(const float *before, const float *now, int width, int heig
             const int row = (int)(between(y0 + back[3] * middle, 0, last_y) + 0.5f);
             const float *at = start + row * width + column;
             const float *above = at - width, *below = at + width, *fallback = now + y * width + x;
-            EACH(i)
-            {
-                const float u = x0 + back[0] * (float)i, v = y0 + back[3] * (float)i;
-                const float du = u - (float)(column + i), dv = v - (float)row;
-                const float left = between(-du, 0, 1), right = between(du, 0, 1);
-                const float up = between(-dv, 0, 1), down = between(dv, 0, 1);
-                const float center = 1 - left - right;
-                const float value =
-                    up * (left * above[i - 1] + center * above[i] + right * above[i + 1]) +
-                    (1 - up - down) * (left * at[i - 1] + center * at[i] + right * at[i + 1]) +
-                    down * (left * below[i - 1] + center * below[i] + right * below[i + 1]);
-                const float other = fallback[i];
-                const int inside = (u >= 0) & (u <= last_x) & (v >= 0) & (v <= last_y);
-                out[y * width + x + i] = inside ? value : other;
+            for (int i = 0; i < RUN; i += LC_LANES) {
+                const lc_vector along = lc_floats(lc_counting() + i);
+                const lc_vector u = x0 + back[0] * along, v = y0 + back[3] * along;
+                const lc_vector du = lc_between(u - (along + (float)column), -1, 1);
+                const lc_vector dv = lc_between(v - (float)row, -1, 1), zero = {0};
+                const lc_vector right = lc_larger(du, zero), down = lc_larger(dv, zero);
+                const lc_vector left = right - du, up = down - dv, center = 1 - left - right;
+#define ACROSS(line) (left * AT(line + i - 1) + center * AT(line + i) + right * AT(line + i + 1))
+                const lc_vector value =
+                    up * ACROSS(above) + (1 - up - down) * ACROSS(at) + down * ACROSS(below);
+                const lc_vector room =
+                    lc_smaller(lc_smaller(u, last_x - u), lc_smaller(v, last_y - v));
+                AT(out + y * width + x + i) = lc_unless_negative(room, value, AT(fallback + i));
             }
         }
 }
 
 typedef struct {
-    float x[PIXELS], y[PIXELS], t[PIXELS], gray[PIXELS];
+    _Alignas(64) float x[PIXELS], y[PIXELS], t[PIXELS], gray[PIXELS];
 } derivatives;
+
+/* A vector of pixels from `at`. What lies beyond the window's `count` is 0. */
+LC_INLINE lc_vector pixels_at(const float *window, int at, int count)
+{
+    if (at >= 0 && at + LC_LANES <= count)
+        return AT(window + at);
+    lc_vector pixels = {0};
+    for (int i = 0; i < LC_LANES; i++)
+        LC_LANE(pixels, i) = at + i >= 0 && at + i < count ? window[at + i] : 0;
+    return pixels;
+}
+
+/* Along a row: the two windows' sum, its difference and its smoothing, and their smoothed change.
+ */
+typedef struct {
+    lc_vector sum, steep, smooth, change;
+} filtered;
+
+LC_INLINE filtered filter_row(const float *before, const float *now, int at, int count, int is_rim)
+{
+    lc_vector sums[3], changes[3];
+    LC_UNROLL
+    for (int i = 0; i < 3; i++) {
+        const lc_vector old =
+            is_rim ? pixels_at(before, at + i - 1, count) : AT(before + at + i - 1);
+        const lc_vector new = is_rim ? pixels_at(now, at + i - 1, count) : AT(now + at + i - 1);
+        sums[i] = old + new, changes[i] = new - old;
+    }
+    return (filtered){sums[1], sums[2] - sums[0], sums[0] + 4 * sums[1] + sums[2],
+                      changes[0] + 4 * changes[1] + changes[2]};
+}
+
+LC_INLINE void filter_column(filtered above, filtered here, filtered below, int at,
+                             derivatives *restrict d)
+{
+    AT(d->x + at) = (above.steep + 4 * here.steep + below.steep) * (1.f / 24);
+    AT(d->y + at) = (below.smooth - above.smooth) * (1.f / 24);
+    AT(d->t + at) = (above.change + 4 * here.change + below.change) * (1.f / 36);
+    AT(d->gray + at) = (above.sum + 4 * here.sum + below.sum) * (1.f / 12);
+}
 
 /* Of the cubic B-spline through the two windows' mean: its smoothing (1 4 1) / 6 matches its
  * difference (-1 0 1) / 2, so fine detail moves as far as it seems to. Rim pixels are rubbish. */
 static void differentiate(const float *before, const float *now, int width, int height,
                           derivatives *restrict d)
 {
-    float smooth[PIXELS + 2], steep[PIXELS + 2], change[PIXELS + 2];
-    const int first = width, end = width * (height - 1);
-    smooth[first] = steep[first] = change[first] = 0;
-    smooth[end + 1] = steep[end + 1] = change[end + 1] = 0;
-    for (int i = first; i < end; i++) {
-        const float old = before[i - width] + 4 * before[i] + before[i + width];
-        const float new = now[i - width] + 4 * now[i] + now[i + width];
-        smooth[i + 1] = old + new, change[i + 1] = new - old;
-        steep[i + 1] = before[i + width] + now[i + width] - before[i - width] - now[i - width];
-    }
-    for (int i = first; i < end; i++) {
-        d->x[i] = (smooth[i + 2] - smooth[i]) * (1.f / 24);
-        d->y[i] = (steep[i] + 4 * steep[i + 1] + steep[i + 2]) * (1.f / 24);
-        d->t[i] = (change[i] + 4 * change[i + 1] + change[i + 2]) * (1.f / 36);
-        d->gray[i] = smooth[i + 1] * (1.f / 12);
+    const int count = width * height;
+    for (int x = 0; x < width; x += LC_LANES) {
+        filtered above = filter_row(before, now, x, count, 1);
+        filtered here = filter_row(before, now, x + width, count, 0);
+        int at = x + width;
+        for (; at < count - 2 * width; at += width) {
+            const filtered below = filter_row(before, now, at + width, count, 0);
+            filter_column(above, here, below, at, d);
+            above = here, here = below;
+        }
+        filter_column(above, here, filter_row(before, now, at + width, count, 1), at, d);
     }
 }
 
@@ -121,7 +158,8 @@ static void fit_light(const derivatives *d, int width, int height, float *offset
 void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int height,
                            const float *back, lc_cells *restrict cells)
 {
-    float warped[PIXELS], offset, gain, inside[WIDTH] = {0};
+    _Alignas(64) float warped[PIXELS];
+    float offset, gain, inside[WIDTH] = {0};
     derivatives d;
     if (back)
         warp_back(before, now, width, height, back, warped);
@@ -131,7 +169,7 @@ void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int
     cells->columns = width / LC_CELL_WIDTH, cells->rows = height / LC_CELL_HEIGHT;
     for (int x = 2; x < width - 2; x++)
         inside[x] = 1;
-    float products[LC_PRODUCTS][WIDTH] = {{0}};
+    _Alignas(64) float products[LC_PRODUCTS][WIDTH] = {{0}};
     for (int row = 0; row < cells->rows; row++) {
         const int is_rim = row == 0 || row == cells->rows - 1;
         for (int x = 0; !is_rim && x < width; x += RUN)
@@ -161,59 +199,71 @@ void LC_KERNEL(flow_cells)(const float *before, const float *now, int width, int
 /* A product's moments around each point. The gradients' have all six; the changes' the first 3. */
 enum { ONE, BY_X, BY_Y, BY_XX, BY_XY, BY_YY, MOMENTS };
 
+/* Some cells' weights for a vector of points, and those times the way across, and its square. */
+typedef struct {
+    lc_vector plain, by_x, by_xx;
+} cell_weights;
+
+/* Add a row of cells to the moments of three products from `first` on, each up to the power of x
+ * and y that `power` says. Few at a time keep their sums in registers. */
+LC_INLINE void add_moments(const lc_cells *cells, int row, const cell_weights *weights, lc_vector y,
+                           int first, int power, float moments[][MOMENTS][RUN], int lane)
+{
+    enum { TOGETHER = 3 };
+    lc_vector plain[TOGETHER] = {0}, by_x[TOGETHER] = {0}, by_xx[TOGETHER] = {0};
+    LC_KEEP_LOOP
+    for (int column = 0; column < cells->columns; column++) {
+        LC_UNROLL
+        for (int k = 0; k < TOGETHER; k++) {
+            const float sum = cells->sums[first + k][row][column];
+            plain[k] += weights[column].plain * sum;
+            by_x[k] += weights[column].by_x * sum;
+            by_xx[k] += weights[column].by_xx * sum;
+        }
+    }
+    LC_UNROLL
+    for (int k = 0; k < TOGETHER; k++) {
+        float(*to)[RUN] = moments[first + k];
+        AT(to[ONE] + lane) += plain[k];
+        if (first + k != LC_TT)
+            AT(to[BY_X] + lane) += by_x[k], AT(to[BY_Y] + lane) += plain[k] * y;
+        if (power == 2) {
+            AT(to[BY_XX] + lane) += by_xx[k], AT(to[BY_XY] + lane) += by_x[k] * y;
+            AT(to[BY_YY] + lane) += plain[k] * y * y;
+        }
+    }
+}
+
 static void sum_moments(const lc_cells *cells, const lc_probes *flow,
                         float moments[restrict LC_PRODUCTS][MOMENTS][RUN],
-                        float weights[restrict RUN])
+                        float totals[restrict RUN])
 {
     const float per_x = 1 / flow->reach_x, per_y = 1 / flow->reach_y;
     memset(moments, 0, LC_PRODUCTS * sizeof moments[0]);
-    memset(weights, 0, RUN * sizeof(float));
-    for (int row = flow->first_row; row < flow->end_row; row++) {
-        float dy[RUN], dx[LC_CELL_COLUMNS][RUN], near[LC_CELL_COLUMNS][RUN];
-        EACH(i) dy[i] = (((float)row + 0.5f) * LC_CELL_HEIGHT - 0.5f - flow->y[i]) * per_y;
+    for (int lane = 0; lane < RUN; lane += LC_LANES) {
+        _Alignas(64) lc_vector xs[LC_CELL_COLUMNS];
+        _Alignas(64) cell_weights weights[LC_CELL_COLUMNS];
+        const lc_vector side = AT(flow->side + lane);
+        lc_vector total = {0};
         for (int column = 0; column < cells->columns; column++)
-            EACH(i)
-            {
-                const float x =
-                    (((float)column + 0.5f) * LC_CELL_WIDTH - 0.5f - flow->x[i]) * per_x;
-                const float far = 1 + x * x + dy[i] * dy[i];
-                const float facing = between(1 + flow->side[i] * cells->side[row][column], 0, 1);
-                dx[column][i] = x;
-                weights[i] += near[column][i] =
-                    facing * cells->weight[row][column] / (far * far * far);
-            }
-        /* One vector of points at a time, so that the sums stay in registers. */
-        for (int lane = 0; lane < RUN; lane += LC_LANES) {
-            lc_vector plain[LC_PRODUCTS] = {0}, by_x[LC_TT] = {0}, by_xx[LC_XT] = {0};
+            xs[column] =
+                (((float)column + 0.5f) * LC_CELL_WIDTH - 0.5f - AT(flow->x + lane)) * per_x;
+        for (int row = flow->first_row; row < flow->end_row; row++) {
+            const lc_vector y =
+                (((float)row + 0.5f) * LC_CELL_HEIGHT - 0.5f - AT(flow->y + lane)) * per_y;
+            const lc_vector below = 1 + y * y;
+            LC_KEEP_LOOP
             for (int column = 0; column < cells->columns; column++) {
-                const lc_vector x = *(const lc_vector *)(dx[column] + lane);
-                const lc_vector w = *(const lc_vector *)(near[column] + lane), wx = w * x;
-                const lc_vector wxx = wx * x;
-                LC_UNROLL
-                for (int k = 0; k < LC_PRODUCTS; k++) {
-                    const float sum = cells->sums[k][row][column];
-                    plain[k] += w * sum;
-                    if (k < LC_TT)
-                        by_x[k] += wx * sum;
-                    if (k < LC_XT)
-                        by_xx[k] += wxx * sum;
-                }
+                const lc_vector x = xs[column], far = below + x * x;
+                const lc_vector facing = lc_between(1 + side * cells->side[row][column], 0, 1);
+                const lc_vector near = facing * cells->weight[row][column] / (far * far * far);
+                weights[column] = (cell_weights){near, near * x, near * x * x};
+                total += near;
             }
-            const lc_vector y = *(const lc_vector *)(dy + lane);
-            LC_UNROLL
-            for (int k = 0; k < LC_PRODUCTS; k++) {
-                *(lc_vector *)(moments[k][ONE] + lane) += plain[k];
-                if (k < LC_TT) {
-                    *(lc_vector *)(moments[k][BY_X] + lane) += by_x[k];
-                    *(lc_vector *)(moments[k][BY_Y] + lane) += plain[k] * y;
-                }
-                if (k < LC_XT) {
-                    *(lc_vector *)(moments[k][BY_XX] + lane) += by_xx[k];
-                    *(lc_vector *)(moments[k][BY_XY] + lane) += by_x[k] * y;
-                    *(lc_vector *)(moments[k][BY_YY] + lane) += plain[k] * y * y;
-                }
-            }
+            add_moments(cells, row, weights, y, LC_XX, 2, moments, lane);
+            add_moments(cells, row, weights, y, LC_XT, 1, moments, lane);
         }
+        AT(totals + lane) = total;
     }
 }
 
@@ -225,11 +275,11 @@ static const int PAIRED[3][3] = {{ONE, BY_X, BY_Y}, {BY_X, BY_XX, BY_XY}, {BY_Y,
 
 void LC_KERNEL(flow_points)(const lc_cells *cells, lc_probes *restrict flow)
 {
-    float moments[LC_PRODUCTS][MOMENTS][RUN], weights[RUN];
+    _Alignas(64) float moments[LC_PRODUCTS][MOMENTS][RUN], weights[RUN];
     sum_moments(cells, flow, moments, weights);
 
     /* The normal equations' upper half, with their right side and the change's energy. */
-    float a[UNKNOWNS + 1][UNKNOWNS + 1][RUN];
+    _Alignas(64) float a[UNKNOWNS + 1][UNKNOWNS + 1][RUN];
     for (int j = 0; j < UNKNOWNS; j++) {
         for (int k = j; k < UNKNOWNS; k++)
             EACH(i) a[j][k][i] = moments[LC_XX + AXIS[j] + AXIS[k]][PAIRED[TERM[j]][TERM[k]]][i];

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "isa.h"
+#include "products.h"
 
 #define SIDE LC_GLANCE_SIDE
 #define CELLS LC_GLANCE_CELLS
@@ -13,12 +13,6 @@
 #define FAINT_EDGE 2.f   /* gray levels; edges this faint, or this share of the mean, count half */
 #define FAINT_SHARE .3f
 #define STILL .3f /* gray levels that noise may change a cell by */
-
-LC_INLINE int32_t within(float place, int32_t last)
-{
-    place = place > 0 ? place : 0; /* in this order NaN becomes 0 */
-    return place < (float)last ? (int32_t)place : last;
-}
 
 /* The sum of the bytes of WORDS words, `step` bytes apart. */
 LC_INLINE int32_t sum_words(const uint8_t *bytes, int step)
@@ -54,13 +48,16 @@ static void place_cells(const lc_plane *plane, int width, int height, cells *res
     const float y0 = (float)(m[3] * (across - 1) / 2 + m[4] * (down - 1) / 2 + m[5] + 0.5);
     const float xx = (float)(m[0] * across), xy = (float)(m[1] * down);
     const float yx = (float)(m[3] * across), yy = (float)(m[4] * down);
-    const int32_t last_row = plane->height - 1, stride = plane->row_stride;
-    for (int y = 0; y < SIDE; y++) {
-        LC_KEEP_LOOP
-        for (int x = 0; x < SIDE; x++)
-            at->offsets[y * SIDE + x] =
-                within(y0 + yx * (float)x + yy * (float)y, last_row) * stride +
-                within(x0 + xx * (float)x + xy * (float)y, last_column) * channels;
+    const float last_row = (float)(plane->height - 1);
+    for (int i = 0; i < CELLS; i += LC_LANES) {
+        const lc_vector x = lc_floats(lc_counting() + i % SIDE);
+        const float y = (float)(i / SIDE);
+        const lc_sums row = lc_wholes(lc_between(y0 + yx * x + yy * y, 0, last_row));
+        const lc_sums column = lc_wholes(lc_between(x0 + xx * x + xy * y, 0, (float)last_column));
+        /* The floats of very large numbers may have been rounded up. */
+        *(lc_sums *)(at->offsets + i) =
+            lc_least(row, (lc_sums){0} + plane->height - 1) * plane->row_stride +
+            lc_least(column, (lc_sums){0} + last_column) * channels;
     }
     at->step = step, at->length = fits ? run : 1;
 }

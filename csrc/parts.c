@@ -9,11 +9,12 @@
 
 LC_INLINE void put_scores(const float *restrict logits, int length, float gain, int8_t *restrict to)
 {
+    const float low = LC_SCALAR(0.f), high = LC_SCALAR(255.f); /* as constants they cost branches */
     LC_KEEP_LOOP
     for (int i = 0; i < length; i++) {
         float level = logits[i] * gain + 128.5f; /* from 0, so that all halves round up */
-        level = level > 0 ? level : 0;
-        to[i] = (int8_t)((int32_t)(level < 255 ? level : 255) - 128);
+        level = level > low ? level : low;
+        to[i] = (int8_t)((int32_t)(level < high ? level : high) - 128);
     }
 }
 
@@ -61,8 +62,8 @@ LC_INLINE lc_vector shares_at(const lc_contest *contest, const int16_t *margins,
     const lc_vector zero = {0};
     const int columns = contest->columns, rows = contest->rows;
     /* A place beyond the margins is brought to within one of them, and its share dropped. */
-    u = lc_larger(lc_smaller(u, zero + (float)columns), zero - 1);
-    v = lc_larger(lc_smaller(v, zero + (float)rows), zero - 1);
+    u = lc_between(u, -1, (float)columns);
+    v = lc_between(v, -1, (float)rows);
     const lc_sums column = lc_wholes(u + 1) - 1, row = lc_wholes(v + 1) - 1;
     const lc_sums outside = (column | row | (columns - 2 - column) | (rows - 2 - row)) >> 31;
     const lc_sums offsets = (row * columns + column) & ~outside;

@@ -247,6 +247,24 @@ LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
 #endif
 }
 
+/* `value` in the lanes in which `room` has no minus sign, and `other` in the rest. */
+LC_INLINE lc_vector lc_unless_negative(lc_vector room, lc_vector value, lc_vector other)
+{
+#if LC_LANES == 1
+    return signbit(room) ? other : value;
+#else
+    const lc_sums negative = (lc_sums)room >> 31;
+    return (lc_vector)((negative & (lc_sums)other) | (~negative & (lc_sums)value));
+#endif
+}
+
+/* NaN becomes `high`. Compilers make poor code of this for scalars in a loop. */
+LC_INLINE lc_vector lc_between(lc_vector value, float low, float high)
+{
+    const lc_vector zero = {0};
+    return lc_larger(lc_smaller(value, high - zero), low - zero);
+}
+
 /* The low and the high halves of a 64-bit word for each lane. */
 typedef struct {
     lc_words low, high;

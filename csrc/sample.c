@@ -46,12 +46,6 @@ typedef struct {
     lc_sums left[VECTORS], right[VECTORS]; /* weights: the upper in the low half, then the lower */
 } taps;
 
-LC_INLINE lc_vector as_level(lc_vector value)
-{
-    const lc_vector zero = {0};
-    return lc_larger(lc_smaller(value, zero + 255), zero);
-}
-
 /* Where the centers of a run's pixels lie in a plane, in fixed point. */
 typedef struct {
     lc_sums x[VECTORS], y[VECTORS];
@@ -59,8 +53,7 @@ typedef struct {
 
 LC_INLINE lc_sums fixed(lc_vector place)
 {
-    const lc_vector farthest = (lc_vector){0} + (float)(1 << PLACE_BITS);
-    return lc_wholes(lc_larger(lc_smaller(place, farthest), -farthest)); /* NaN becomes farthest */
+    return lc_wholes(lc_between(place, -(1 << PLACE_BITS), 1 << PLACE_BITS));
 }
 
 LC_INLINE void place_centers(const view *on, const lc_vector *xs, const lc_vector *ys,
@@ -302,8 +295,9 @@ LC_APART void sample_run(sampler *with, const lc_vector *xs, const lc_vector *ys
         for (int v = 0; copied >= 0 && v < VECTORS; v++)
             to[v] = k[copied] * lc_floats(sums[copied][v]);
         for (int v = 0; copied < 0 && v < VECTORS; v++)
-            to[v] = as_level(k[0] * lc_floats(sums[0][v]) + k[1] * lc_floats(sums[1][v]) +
-                             k[2] * lc_floats(sums[2][v]) + k[3]);
+            to[v] = lc_between(k[0] * lc_floats(sums[0][v]) + k[1] * lc_floats(sums[1][v]) +
+                                   k[2] * lc_floats(sums[2][v]) + k[3],
+                               0, 255);
     }
 }
 
