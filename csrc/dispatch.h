@@ -17,6 +17,7 @@
 /* Every hot kernel. Its header declares the function type lc_<name>_fn. */
 #define LC_KERNELS(X, isa)                                                                         \
     X(average, isa)                                                                                \
+    X(changes, isa)                                                                                \
     X(convolve, isa)                                                                               \
     X(dense, isa)                                                                                  \
     X(flow_cells, isa)                                                                             \

@@ -125,6 +125,35 @@ float LC_KERNEL(glance)(const lc_picture *picture, int width, int height, lc_gla
     return fill_edges(glance);
 }
 
+/* A bit for each of a box's columns, if it holds the row. */
+LC_INLINE uint32_t columns_of(const int box[4], int row)
+{
+    return row >= box[1] && row < box[3] ? (uint32_t)((1ull << box[2]) - (1ull << box[0])) : 0;
+}
+
+int LC_KERNEL(changes)(const lc_glance *a, const lc_glance *b, float level, const int box[4],
+                       const int (*ignored)[4], int count)
+{
+    lc_sums changed = {0};
+    for (int row = box[1]; row < box[3]; row++) {
+        uint32_t watched = columns_of(box, row);
+        for (int i = 0; i < count; i++)
+            watched &= ~columns_of(ignored[i], row);
+        for (int x = 0; x < SIDE; x += LC_LANES) {
+            const int at = row * SIDE + x;
+            const lc_vector step =
+                *(const lc_vector *)(a->gray + at) - *(const lc_vector *)(b->gray + at);
+            const lc_vector room = level - lc_larger(step, -step), zero = {0};
+            const lc_words counts = ((lc_words){0} + watched) >> (lc_words)(lc_counting() + x) & 1;
+            changed += lc_wholes(lc_unless_negative(room, zero, zero + 1)) & (lc_sums)counts;
+        }
+    }
+    int sum = 0;
+    for (int i = 0; i < LC_LANES; i++)
+        sum += LC_LANE(changed, i);
+    return sum;
+}
+
 float LC_KERNEL(startled)(const lc_glance *const glances[4], const int box[4])
 {
     const float *a = glances[0]->gray, *b = glances[1]->gray;

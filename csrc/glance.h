@@ -22,6 +22,11 @@ typedef float lc_glance_fn(const lc_picture *picture, int width, int height, lc_
  * It is the least over all shifts of up to `reach` cells, which must be under LC_GLANCE_SIDE. */
 typedef float lc_unlikeness_fn(const lc_glance *a, const lc_glance *b, int reach);
 
+/* How many cells in `box` differ by more than `level` between two glances, but for those in some
+ * `ignored` boxes. A box is left, top, right, bottom. */
+typedef int lc_changes_fn(const lc_glance *a, const lc_glance *b, float level, const int box[4],
+                          const int (*ignored)[4], int count);
+
 /* The share of a rectangle's cells that change over three times as much from the second of four
  * glances to the third as in the steps before and after, times the square of that step's share of
  * the change over all three. `box` is left, top, right, bottom. */

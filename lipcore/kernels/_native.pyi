@@ -123,6 +123,17 @@ class Glance:
     @property
     def gray(self) -> NDArray[np.float32]: ...
     def unlikeness(self, other: Glance, reach: int = 0) -> float: ...
+    def cells_of(
+        self, face: Window, extent: tuple[float, float, float, float]
+    ) -> tuple[slice, slice]: ...
+    def changes(
+        self,
+        other: Glance,
+        level: float,
+        box: tuple[float, float, float, float],
+        faces: list[Window],
+        extent: tuple[float, float, float, float],
+    ) -> int: ...
     def startled(
         self,
         second_last: Glance,

@@ -1,6 +1,7 @@
 """The scales at which the detector looks at a picture, and parts of them."""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _FINEST_LEVEL = 640  # it bounds the cost of a large picture
 _FINEST_SCALE = 0.52  # faces under 24 pixels have no lips to speak of
 _WIDEST_STEP = 4.2  # between levels: the network knows sizes over a range of 5.5
 _MARGIN = 12  # the pixels of a level that the network sees around a box
+_TILE = 112  # a part's side, in its level's pixels
 _LONGEST_SIDE = 4096  # of a level, in a picture that is a mere strip
 
 Box = tuple[float, float, float, float]
@@ -73,18 +75,23 @@ def levels(picture: Picture | Size) -> list[float]:
     return [_COARSEST_LEVEL * ratio ** (index / steps) for index in range(steps + 1)]
 
 
-def parts(picture: Picture | Size, side: float = 112) -> list[Part]:
-    """All of a search, coarsest first, in tiles of about ``side`` of their level's pixels."""
+def parts(picture: Picture | Size) -> tuple[Part, ...]:
+    """All of a search, coarsest first, in tiles that each cost about as much as a tracked frame."""
+    return _parts(Size(picture.width, picture.height))
+
+
+@lru_cache(maxsize=16)
+def _parts(picture: Size) -> tuple[Part, ...]:
     found = []
     for level in levels(picture):
         _, width, height = Part(level).extent(picture)
-        xs = np.linspace(0, picture.width, max(round(width / side), 1) + 1).tolist()
-        ys = np.linspace(0, picture.height, max(round(height / side), 1) + 1).tolist()
+        xs = np.linspace(0, picture.width, max(round(width / _TILE), 1) + 1).tolist()
+        ys = np.linspace(0, picture.height, max(round(height / _TILE), 1) + 1).tolist()
         found += [
             Part(level, (x0, y0, x1, y1)) for y0, y1 in pairwise(ys) for x0, x1 in pairwise(xs)
         ]
     found.insert(1, Part(CLOSE_UP_LEVEL))
-    return found
+    return tuple(found)
 
 
 def _whole(picture: Picture | Size) -> Box:

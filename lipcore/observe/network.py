@@ -25,7 +25,7 @@ class Observation(NamedTuple):
     @property
     def confidence(self) -> float:
         """The overlap to expect between these lips and the true ones."""
-        error = math.exp(min(self.log_error, 0))
+        error = math.exp(self.log_error) if self.log_error < 0 else 1
         return _chance(self.visible) * math.exp(-_OVERLAP_LOST_PER_ERROR * error)
 
     @property

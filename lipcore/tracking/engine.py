@@ -28,8 +28,6 @@ class Engine:
         if self.time is not None:
             self._clock += max(time - self.time, _LEAST_STEP)
         self.time, roster = time, self._roster
-        # Before the glance, whose pixels are fetched while the networks run.
-        roster.follow(picture, self._clock)
         glance, is_cut = self._shots.advance(picture, time)
         if is_cut:
             roster.end_shot()

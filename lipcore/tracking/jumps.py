@@ -13,7 +13,6 @@ import numpy as np
 from lipcore import kernels
 from lipcore.geometry.contours import Points
 from lipcore.kernels import Glance
-from lipcore.tracking.appearance import cells_of
 from lipcore.windows import Window, as_complex
 
 NOT_LIGHT = 0.12
@@ -68,7 +67,7 @@ def has_jumped(
 
     ``outlines`` are its outer lips in two or more frames, up to the one after the step.
     """
-    signs = kernels.jump_signs(glances, at, cells_of(glances[at], face, BUST), scale)
+    signs = kernels.jump_signs(glances, at, glances[at].cells_of(face, BUST), scale)
     signs["share"] = signs["size"] / signs["contrast"]
     if signs["upper"] <= _UPPER or signs["balance"] <= NOT_LIGHT:
         return False

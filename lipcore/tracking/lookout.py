@@ -4,21 +4,19 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from lipcore.kernels import Glance, Picture
-from lipcore.locate.pyramid import Part
+from lipcore.locate.pyramid import Box, Part, Size
 from lipcore.methods.protocol import Finder
 from lipcore.models import face_layout
-from lipcore.tracking.appearance import Cells, cells_in, cells_of
 from lipcore.windows import Window
 
 ROUND = 0.36
 """Seconds within which every part that changes is searched."""
 
+_TICK = 1e-6  # seconds by which rounding may make a frame early for a turn
 _QUICKEST = 0.08  # seconds between a part's turns
 _PIXELS_A_SECOND = 50_000  # for each level, while someone is missed: large faces are cheap to find
 _BODY = (-1.2, -0.8, 1.2, 4.0)  # left, top, right and bottom, in face sizes
@@ -32,7 +30,7 @@ class _Beat(NamedTuple):
     """A part, with what is fixed about its turns."""
 
     part: Part
-    cells: Cells
+    box: Box
     urgent_period: float
     """Seconds between its turns while someone is missed."""
     largest: float
@@ -46,10 +44,10 @@ class Lookout:
 
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
-        self._size = (0, 0)
-        self._beats: list[_Beat] = []
+        self._size = Size(0, 0)
+        self._beats: Sequence[_Beat] = ()
         self._turns: list[tuple[float, int]] = []  # a heap of times and beats
-        self._searched: dict[int, tuple[float, NDArray[np.float32]]] = {}
+        self._searched: dict[int, tuple[float, Glance]] = {}
         self._last: Glance | None = None
         self._last_step, self._was_urgent = 0.0, False
 
@@ -57,16 +55,16 @@ class Lookout:
         """Have everything searched in the next frame."""
         self._last = None
 
-    def coarsest(self, picture: Picture, glance: Glance) -> list[Part]:
+    def coarsest(self, picture: Picture) -> list[Part]:
         """The parts that hold the largest faces."""
-        self._lay_out(picture, glance)
+        self._lay_out(picture)
         return [beat.part for beat in self._beats if beat.part.level == self._beats[0].part.level]
 
     def due(
         self, picture: Picture, glance: Glance, time: float, known: list[Window], *, urgent: bool
     ) -> list[Part]:
         """The parts to search in this frame, coarsest first. ``known`` faces may move freely."""
-        self._lay_out(picture, glance)
+        self._lay_out(picture)
         last, self._last = self._last, glance
         step = 0 if last is None else glance.unlikeness(last)
         stirred = step > max(_STIR, _STIR_RATIO * self._last_step)
@@ -90,33 +88,22 @@ class Lookout:
             ]
         return self._changed(indices, glance, time, known) if indices else []
 
-    def _lay_out(self, picture: Picture, glance: Glance) -> None:
-        if self._size == (picture.width, picture.height):
-            return
-        self._size, self._last, self._beats = (picture.width, picture.height), None, []
-        parts = self._finder.parts(picture)
-        totals: Counter[float] = Counter()
-        for part in parts:
-            totals[part.level] += round(part.cost(picture))
-        so_far: Counter[float] = Counter()
-        steps = {level: Part(level).step(picture) for level in totals}
-        for part in parts:
-            so_far[part.level] += round(part.cost(picture))
-            total = totals[part.level]
-            cells = cells_in(glance, part.box or (0, 0, *self._size))
-            period = min(max(total / _PIXELS_A_SECOND, _QUICKEST), ROUND)
-            coarser = (step for level, step in steps.items() if level < part.level)
-            largest = face_layout.SMALLEST * min(coarser, default=math.inf)
-            self._beats.append(_Beat(part, cells, period, largest, so_far[part.level] / total))
+    def _lay_out(self, picture: Picture) -> None:
+        if self._size != (picture.width, picture.height):
+            self._size, self._last = Size(picture.width, picture.height), None
+            self._beats = _beats(tuple(self._finder.parts(picture)), self._size)
 
     def _take_turns(self, time: float, *, urgent: bool) -> list[int]:
-        taken = []
-        while self._turns and self._turns[0][0] <= time + 1e-6:
-            taken.append(heapq.heappop(self._turns))
-        for turn, index in taken:
+        turns, taken = self._turns, []
+        while turns and turns[0][0] <= time + _TICK:
+            turn, index = turns[0]
             period = _period(self._beats[index], urgent=urgent)
-            heapq.heappush(self._turns, (time + period - max(time - turn, 0) % period, index))
-        return sorted(index for _, index in taken)
+            late = max(time - turn, 0) % period
+            heapq.heapreplace(
+                turns, (time + period - (late if period - late > 2 * _TICK else 0), index)
+            )
+            taken.append(index)
+        return sorted(taken)
 
     def _is_stale(self, index: int, time: float) -> bool:
         return index not in self._searched or time - self._searched[index][0] > _STALE
@@ -124,19 +111,32 @@ class Lookout:
     def _changed(
         self, indices: Sequence[int], glance: Glance, time: float, known: list[Window]
     ) -> list[Part]:
-        gray, parts = glance.gray, []
-        watched = np.ones_like(gray)
-        for face in known:
-            watched[cells_of(glance, face, _BODY)] = 0
+        parts = []
         for index in indices:
-            part, cells, *_ = self._beats[index]
-            if self._is_stale(index, time) or (
-                (np.abs(gray[cells] - self._searched[index][1][cells]) * watched[cells]).max()
-                > _CHANGED
+            beat = self._beats[index]
+            if self._is_stale(index, time) or glance.changes(
+                self._searched[index][1], _CHANGED, beat.box, known, _BODY
             ):
-                self._searched[index] = time, gray
-                parts.append(part)
+                self._searched[index] = time, glance
+                parts.append(beat.part)
         return parts
+
+
+@lru_cache(maxsize=16)
+def _beats(parts: tuple[Part, ...], size: Size) -> tuple[_Beat, ...]:
+    totals: Counter[float] = Counter()
+    for part in parts:
+        totals[part.level] += round(part.cost(size))
+    so_far: Counter[float] = Counter()
+    beats, steps = [], {level: Part(level).step(size) for level in totals}
+    for part in parts:
+        so_far[part.level] += round(part.cost(size))
+        total, box = totals[part.level], part.box or (0, 0, *size)
+        period = min(max(total / _PIXELS_A_SECOND, _QUICKEST), ROUND)
+        coarser = (step for level, step in steps.items() if level < part.level)
+        largest = face_layout.SMALLEST * min(coarser, default=math.inf)
+        beats.append(_Beat(part, box, period, largest, so_far[part.level] / total))
+    return tuple(beats)
 
 
 def _period(beat: _Beat, *, urgent: bool) -> float:

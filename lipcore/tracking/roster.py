@@ -32,7 +32,7 @@ _ELSEWHERE = 1.5  # in face sizes
 _STRIDE, _RUNNING = 2, 6  # how far someone out of sight can get: face sizes, and more a second
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Person:
     """Without a follower they are out of sight.
 
@@ -47,6 +47,16 @@ class Person:
     velocity: complex = 0j
     home: Window | None = None
     """Where they last looked like themselves."""
+
+    def catch_up(self, time: float) -> None:
+        """Note where their follower is now, if they have one."""
+        if self.follower:
+            place, elapsed = self.follower.place, time - self.last_seen
+            velocity = (place.center - self.place.center) / elapsed
+            self.velocity += (velocity - self.velocity) * (
+                elapsed / _VELOCITY_MEMORY if elapsed < _VELOCITY_MEMORY else 1
+            )
+            self.place, self.last_seen = place, time
 
     def expected(self, time: float) -> Window:
         """Where they would be, had they kept going."""
@@ -70,6 +80,15 @@ class Person:
         in_place = _ALIKE_HALF_HIDDEN if is_crowded else _ALIKE_IN_PLACE
         needed = in_place + away * (_ALIKE_ELSEWHERE - in_place)
         return (1 - float(self.looks @ looks)) / (1 - needed)
+
+
+def _untangle(picture: Picture, people: list[Person]) -> None:
+    """When one face passes before another, both followers end up on it. Looks tell whose it is."""
+    for one, other in combinations(people, 2):
+        if one.follower and other.follower and one.follower.place.overlaps(other.follower.place):
+            ours = one.looks @ looks_at(picture, one.follower.place)
+            theirs = other.looks @ looks_at(picture, other.follower.place)
+            (one if ours < theirs else other).follower = None
 
 
 class Roster:
@@ -102,14 +121,24 @@ class Roster:
         self.step(picture, glance, time)
 
     def step(self, picture: Picture, glance: Glance, time: float) -> None:
-        """Finish a frame that ``follow`` has had: find those who are missing."""
+        """Go on to the next frame."""
         self._first_new_id = self._next_id
+        followed = self.present + self._passing
+        for person in followed:
+            if person.follower and not person.follower.step(picture, time - person.last_seen):
+                person.follower = None
+        if len(followed) > 1:
+            _untangle(picture, followed)
+        for person in followed:
+            person.catch_up(time)
         if self._passing:
             self._keep_passing(time)
-        present = [person for person in self._people if person.follower]
-        for person in present:
-            if person.home and person.home.mismatch(person.place) > _LEFT_HOME:
-                self._look_back(picture, person, person.home)
+        present = []
+        for person in self.present:
+            if person.follower:
+                present.append(person)
+                if person.home and person.home.mismatch(person.place) > _LEFT_HOME:
+                    self._look_back(picture, person, person.home)
         if len(present) < self._size:
             self._search(picture, glance, time)
             present = [person for person in self._people if person.follower]
@@ -120,32 +149,6 @@ class Roster:
         self.present = present
         if glance.contrast > BLANK:
             self.lips_at = [p.place for p in present if p.follower and p.follower.lips]
-
-    def follow(self, picture: Picture, time: float) -> None:
-        """Go on to the next frame with everyone who is in sight."""
-        followed = [person for person in self._people + self._passing if person.follower]
-        for person in followed:
-            if person.follower and not person.follower.step(picture, time - person.last_seen):
-                person.follower = None
-        # When one face passes before another, both followers end up on it. Looks tell whose it is.
-        for one, other in combinations(followed, 2):
-            if (
-                one.follower
-                and other.follower
-                and one.follower.place.overlaps(other.follower.place)
-            ):
-                likeness = [
-                    p.looks @ looks_at(picture, f.place)
-                    for p, f in ((one, one.follower), (other, other.follower))
-                ]
-                (one if likeness[0] < likeness[1] else other).follower = None
-        for person in followed:
-            if person.follower is None:
-                continue
-            place, elapsed = person.follower.place, time - person.last_seen
-            velocity = (place.center - person.place.center) / elapsed
-            person.velocity += (velocity - person.velocity) * min(elapsed / _VELOCITY_MEMORY, 1)
-            person.place, person.last_seen = place, time
 
     def _look_back(self, picture: Picture, person: Person, home: Window) -> None:
         """Someone who darts past can carry a follower off. Take it back if its person stayed."""
@@ -169,12 +172,23 @@ class Roster:
             for other in self._known()
         )
 
+    def _absent(self, time: float) -> list[Person]:
+        """Those who are out of sight. Any who have been for too long are forgotten."""
+        absent = []
+        for person in self._people.copy():
+            if person.follower is None and time - person.last_seen < MEMORY:
+                absent.append(person)
+            elif person.follower is None:
+                self._people.remove(person)
+        return absent
+
     def _search(self, picture: Picture, glance: Glance, time: float) -> None:
-        self._people = [p for p in self._people if p.follower or time - p.last_seen < MEMORY]
-        absent = [person for person in self._people if person.follower is None]
+        absent = self._absent(time)
         expected = [person.expected(time) for person in absent]
         # A face that is being covered seems to move, so they may also have stayed.
-        expected += [p.place for p in absent if p.place.mismatch(p.expected(time)) > _OTHER_PLACE]
+        for person, place in zip(absent, expected.copy(), strict=True):
+            if person.place.mismatch(place) > _OTHER_PLACE:
+                expected.append(person.place)
         hints, self._hints = self._hints + expected, []
         known, is_missed = self._known(), bool(absent) or not self._people
         parts = self._lookout.due(picture, glance, time, known, urgent=is_missed)
@@ -212,7 +226,7 @@ class Roster:
             if self._is_crowded(person.place):
                 continue
             looks = looks_at(picture, person.place)
-            if person.looks @ looks > _ALIKE:
+            if person.looks.dot(looks) > _ALIKE:
                 person.home = person.place
             person.looks = unit(person.looks + _FRESH_LOOKS * looks)
         if len(present) < min(self._size, len(self._people)):
@@ -225,7 +239,7 @@ class Roster:
         ]
         standing = [other.place for other in self._standing]
         if len(present) == self._size and before and self._scene.stirred_since(before, standing):
-            parts = self._lookout.coarsest(picture, glance)
+            parts = self._lookout.coarsest(picture)
             for follower in self._finder.find(picture, [], self._known() + standing, parts):
                 self._passing.append(
                     Person(None, follower, follower.place, looks_at(picture, follower.place), time)

@@ -121,3 +121,16 @@ def test_jump_signs_agree_with_twin(before, after, scale):
     glances, cells = [kernels.Glance(pictures.from_array(rgb)) for rgb in rgbs], np.s_[3:24, 7:26]
     expected = twins.jump_signs(np.array([each.gray[cells] for each in glances]), before - 1, scale)
     assert kernels.jump_signs(glances, before - 1, cells, scale) == pytest.approx(expected, 1e-3)
+
+
+@pytest.mark.usefixtures("every_isa")
+def test_changes_are_counted_in_a_box_but_not_around_faces():
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 64, 96), np.uint8)
+    one, other = (kernels.Glance(pictures.from_array(each)) for each in pixels)
+    faces, extent = [kernels.Window(30 + 20j, 10j), kernels.Window(99 + 50j, 20)], (-1, -0.5, 1, 1)
+    assert one.cells_of(faces[0], extent) == (slice(7, 16), slice(6, 14))
+    changed = np.abs(one.gray - other.gray) > 15
+    for face in faces:
+        changed[one.cells_of(face, extent)] = False
+    expected = changed[5:, 3:].sum()
+    assert one.changes(other, 15, (10, 10, 200, 200), faces, extent) == expected > 100

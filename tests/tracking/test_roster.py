@@ -62,7 +62,6 @@ class Script:
         picture = pictures.from_array(pixels)
         for _ in range(frames):
             self.time += 0.04
-            self.roster.follow(picture, self.time)
             self.roster.step(picture, Glance(picture), self.time)
         return {person.follower.name: person.id for person in self.roster.present}
 

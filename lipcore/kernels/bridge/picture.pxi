@@ -47,7 +47,6 @@ cdef class Picture:
     cdef Py_buffer views[3]
     cdef int held
     cdef uint8_t *own  # the pixels of an excerpt
-    cdef bint was_glanced_at
     cdef readonly int width, height
 
     def __cinit__(self):
