@@ -29,11 +29,16 @@ _UPPER = 0.015  # speech, a caption or a covered mouth leaves the upper head alo
 # much, a step that is not this many times the largest other may only be a dropped frame.
 _STUTTER, _OVER_STUTTER = 7, 2.5
 _FLOOR = 0.01  # added to a sign before its logarithm is taken
+# A step that stands alone: times the largest other, its share of sudden cells, and its stride.
+_ALONE, _WIDESPREAD, _LASTING = 5, 0.4, 0.8
 
 # The lips' movements are in these steps, of which a mouth's width has about 80.
 _STEPS_IN_A_FACE = 200
 _STAYED = 0.6  # flicker moves the lips less than this
-_LEAP = 5  # times their movements before, or times one step: no flicker does that
+# A hand changes the picture far more than it moves the lips, unless it drags them along.
+_STEPS_A_GRAY_LEVEL, _SURELY_MOVED = 0.3, 8
+# Times their movements before, or times one step: neither flicker nor light does that.
+_LEAP, _LEAP_IN_OTHER_LIGHT = 5, 2.5
 
 
 class _Test(NamedTuple):
@@ -68,20 +73,28 @@ def has_jumped(
     ``outlines`` are its outer lips in two or more frames, up to the one after the step.
     """
     signs = kernels.jump_signs(glances, at, glances[at].cells_of(face, BUST), scale)
-    signs["share"] = signs["size"] / signs["contrast"]
-    if signs["upper"] <= _UPPER or signs["balance"] <= NOT_LIGHT:
+    if signs["upper"] <= _UPPER:
         return False
-    if not _NOT_MOVEMENT.is_passed(signs):
+    size, largest = signs["size"], signs["largest"]
+    signs["share"] = size / signs["contrast"]
+    stands_alone = size > _ALONE * largest and signs["sudden"] > _WIDESPREAD and signs["share"] < 1
+    is_jumpy = signs["balance"] > NOT_LIGHT and _NOT_MOVEMENT.is_passed(signs)
+    if not (is_jumpy or stands_alone):
         return False
+
     moves = np.diff(as_complex(np.array(outlines)), axis=0) * (_STEPS_IN_A_FACE / abs(face.axis))
     moves[-1] *= scale
     *before, moved = np.abs(moves).mean(axis=1).tolist()
+    usual = max([1, *before])
+    if moved <= min(max(_STAYED, _STEPS_A_GRAY_LEVEL * size), _SURELY_MOVED):
+        return False
+    # The camera's exposure may have changed in the time that was left out.
+    if stands_alone and signs["stride"] > _LASTING and moved > _LEAP_IN_OTHER_LIGHT * usual:
+        return True
     signs["reshaped"] = float(np.abs(moves[-1] - moves[-1].mean()).mean())
-    may_be_dropped = (
-        signs["stutter"] > _STUTTER and signs["size"] < _OVER_STUTTER * signs["largest"]
-    )
+    may_be_dropped = signs["stutter"] > _STUTTER and size < _OVER_STUTTER * largest
     return (
-        moved > _STAYED
-        and (moved > _LEAP * max([1, *before]) or _NOT_FLICKER.is_passed(signs))
+        is_jumpy
+        and (moved > _LEAP * usual or _NOT_FLICKER.is_passed(signs))
         and (not may_be_dropped or _NOT_DROPPED.is_passed(signs))
     )

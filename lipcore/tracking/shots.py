@@ -161,8 +161,11 @@ def _is_hard_cut(shot: list[_Moment], moment: _Moment, after: list[_Moment]) -> 
     beside = [_steadied(each, last) for each in shot[-2:-1]]
     beside += [_steadied(moment, each) for each in after[:1]]
     stands_out = step > max(beside, default=0) + _STANDS_OUT
+    # A pan by a fraction of a cell is not undone, so its steps can stand out by chance.
+    is_panning = not last.is_cut and last.unlikeness > _MOSTLY_NEW
+    can_tell = len(after) >= AHEAD // 2 and not is_panning
     if not (
-        (stands_out and step > (_NEW if len(after) >= AHEAD // 2 else _SURELY_NEW))
+        (stands_out and step > (_NEW if can_tell else _SURELY_NEW))
         or _is_isolated_change(shot, moment, after, _MOSTLY_NEW)
     ):
         return False
@@ -198,7 +201,7 @@ def _balance(change: NDArray[np.float32]) -> float:
 
 def _has_jumped(moment: _Moment, shot: list[_Moment], after: list[_Moment], face: Window) -> bool:
     # If a face is gone, something may just have been put over it.
-    if len(shot) < 2 or len(moment.faces) < len(shot[-1].faces):
+    if len(shot) < jumps.OUTLINES - 1 or len(moment.faces) < len(shot[-1].faces):
         return False
     # With no later frames, a jump must also change much of the picture.
     if len(after) < AHEAD // 2 and not _is_isolated_change(shot, moment, after, _CHANGED):

@@ -106,6 +106,11 @@ def test_a_jump_cut_is_found_in_a_video_that_repeats_frames():
     assert cuts([CAR()[index] for index in shown]) == [24]
 
 
+def test_a_jump_cut_is_found_though_the_exposure_changes():
+    darker = [cv2.convertScaleAbs(rgb, alpha=0.8) for rgb in CAR()[45:46] * 8]
+    assert cuts(CAR()[14:15] * 12 + darker) == [12]
+
+
 def test_a_change_around_lips_that_stay_is_no_jump_cut():
     after = CAR()[0].copy()
     after[:62] = CAR()[100][:62]
