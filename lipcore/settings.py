@@ -192,7 +192,7 @@ class DbnSettings(Settings):
     1
     """
 
-    particles: int = 64
+    particles: int = 32
     detections: int = 4
     alpha: float | None = None
     stage_transition: bool = True

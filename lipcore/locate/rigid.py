@@ -127,13 +127,14 @@ def candidates(
 def _levels(picture: Picture, smallest: float, largest: float) -> Iterator[tuple[Values, complex]]:
     """The picture at each scale, and the width and height that one of those pixels spans."""
     side = math.sqrt(picture.width * picture.height)
-    finest = max(smallest * side, _SMALLEST_MOUTH) * COARSE_SPAN / COARSE_SIDE
+    first_width = smallest * side * SCALE_STEP**0.5  # a scale serves half a step to each side
+    finest = max(first_width, _SMALLEST_MOUTH) * COARSE_SPAN / COARSE_SIDE
     width, height = (
         min(math.ceil(length / finest), _LONGEST_SIDE) for length in (picture.width, picture.height)
     )
     warp = finest, 0, (finest - 1) / 2, 0, finest, (finest - 1) / 2
     base = patches.opponent(picture.sample(warp, width, height))
-    for level in range(math.ceil(math.log(largest / smallest, SCALE_STEP) - 0.05)):
+    for level in range(max(round(math.log(largest / smallest, SCALE_STEP)), 1)):
         columns, rows = (round(length / SCALE_STEP**level) for length in (width, height))
         if min(columns, rows) + 2 * _MARGIN < COARSE_SIDE:
             break

@@ -24,7 +24,7 @@ from lipcore.windows import ComplexPoints, Window, as_points, mouth_window
 
 # The mouth widths in each part of a search, in square roots of the picture's area. The dearer a
 # part's level says it is, the less often it is searched.
-_SIZES = {Part(64): (0.15, 0.5), Part(128): (0.077, 0.15), Part(256): (0.045, 0.077)}
+_SIZES = {Part(64): (0.134, 0.51), Part(128): (0.086, 0.134), Part(256): (0.044, 0.086)}
 _BOX_SHARES = 0.9, 0.6, 0.4  # the mouth widths that are tried in a user's box
 _SMALLEST_MOUTH = 8  # pixels
 
