@@ -254,6 +254,10 @@ def main(
             archive.extractall(work, filter="data")
         source = work / sdist.name.removesuffix(".tar.gz")
 
+        # First, because this soon shows what Clang refuses.
+        for target, system in COMPILED_ONLY.items() if cross_compile else ():
+            compile_kernels(source, work, target, system)
+
         platforms = [Platform("linux-x86_64", "x86_64-manylinux_2_36", [sys.executable])]
         if arm64_root:
             platforms.append(arm64(work, arm64_root))
@@ -266,8 +270,6 @@ def main(
             expected = expected or results["baseline"]
             compare(platform.name, results, expected)
         check_dependencies(wheel)
-        for target, system in COMPILED_ONLY.items() if cross_compile else ():
-            compile_kernels(source, work, target, system)
     print(*sorted(output.iterdir()), sep="\n")
 
 
