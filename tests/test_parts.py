@@ -105,3 +105,12 @@ def test_the_scores_lie_where_their_window_was_cut(size):
     places = middle + np.array([0, 2, 1j]) * mouth.axis / part_layout.MOUTH
     on_grid = contours.transformed(np.c_[places.real, places.imag], pixels.from_picture)
     np.testing.assert_allclose(on_grid, [(19.5, 39.5), (20.5, 39.5), (19.5, 40.5)], atol=1e-3)
+
+
+def test_a_large_mouth_that_is_kept_shrinks_and_gives_the_same_parts():
+    picture = pictures.from_array(samples.face().repeat(2, axis=0).repeat(2, axis=1))
+    mouth, network = Window(318 + 406j, 168 + 8j), networks.load().parts
+    at_once = parts.Deferred(network, picture, mouth, mirror=False)()
+    kept = [parts.Deferred(network, picture, mouth, mirror=False) for _ in range(40)]
+    assert kept[0]._pixels[0].width == 80 and kept[-1]._pixels[0].owned_bytes > 100_000
+    np.testing.assert_array_equal(kept[0]().scores, at_once.scores)

@@ -56,6 +56,7 @@ def flow(
 ) -> dict[str, Any]: ...
 
 class Picture:
+    owned_bytes: int
     width: int
     height: int
     def __init__(

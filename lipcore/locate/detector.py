@@ -22,6 +22,7 @@ _WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had t
 _UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
 _SAME_SIZE = 1.5  # a ratio; proposals in one place that differ by more both get a look
 _MOST_LOOKS = 4
+_NEAR_ENOUGH = 0.1  # a mismatch between a window and the face seen in it that needs no other look
 # A usual face, in widths of its mouth: its size, and how far its center is above the mouth.
 _FACE_SIZE, _MOUTH_DROP = 2.9, 0.75
 # A face's lips, in its sizes: how far from where they are expected, and their least and most size.
@@ -41,6 +42,8 @@ class SeenFace(NamedTuple):
     logit: float
     bare: float
     """The logit that no mask covers the mouth."""
+    any_roll: float
+    """The logit of a face at any roll."""
     turn: complex | None
     """If there seems to be a face at quite another roll: what turns the window upright."""
     window: Window
@@ -110,6 +113,7 @@ def look(picture: Picture, window: Window) -> SeenFace:
     return SeenFace(
         outputs[layout.LOGIT],
         outputs[layout.BARE],
+        outputs[layout.ANY_ROLL],
         cmath.rect(1, rough_roll) if is_rolled else None,
         Window(center, cmath.rect(math.sqrt(width * height), roll)),
         width,
@@ -119,27 +123,33 @@ def look(picture: Picture, window: Window) -> SeenFace:
     )
 
 
-def confirm(picture: Picture, window: Window, tolerance: float = 0.1) -> SeenFace | None:
+def confirm(picture: Picture, window: Window, tolerance: float = _NEAR_ENOUGH) -> SeenFace | None:
     """The face at or near a window, at any roll, if there is one."""
-    for _ in range(_MOST_LOOKS):
-        face = look(picture, window)
+    return _settled(picture, window, look(picture, window), tolerance)
+
+
+def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:
+    """The face of a proposal, whose roll may be wrong."""
+    first = look(picture, proposal.window)
+    face = _settled(picture, proposal.window, first, _NEAR_ENOUGH)
+    if face is None and proposal.logit > _WORTH_TURNING and first.any_roll > _HOPELESS:
+        center, axis = proposal.window
+        turned = (confirm(picture, Window(center, axis * turn)) for turn in (-1, 1j, -1j))
+        return next(filter(None, turned), None)
+    return face
+
+
+def _settled(picture: Picture, window: Window, face: SeenFace, tolerance: float) -> SeenFace | None:
+    """Go on from a first look at a window."""
+    for _ in range(_MOST_LOOKS - 1):
         if face.turn and face.logit < _ROLLED:
             window = Window(window.center, window.axis * face.turn)
         elif face.logit < _HOPELESS or window.mismatch(face.window) < tolerance:
             break
         else:
             window = face.window
+        face = look(picture, window)
     return face if face.logit > 0 and not face.turn else None
-
-
-def confirm_proposal(picture: Picture, proposal: Candidate) -> SeenFace | None:
-    """The face of a proposal, whose roll may be wrong."""
-    face = confirm(picture, proposal.window)
-    if face is None and proposal.logit > _WORTH_TURNING:
-        center, axis = proposal.window
-        turned = (confirm(picture, Window(center, axis * turn)) for turn in (-1, 1j, -1j))
-        return next(filter(None, turned), None)
-    return face
 
 
 def check_mouth(picture: Picture, window: Window) -> Candidate:

@@ -76,7 +76,7 @@ def levels(picture: Picture | Size) -> list[float]:
 
 
 def parts(picture: Picture | Size) -> tuple[Part, ...]:
-    """All of a search, coarsest first, in tiles that each cost about as much as a tracked frame."""
+    """All of a search, coarsest first, in tiles."""
     return _parts(Size(picture.width, picture.height))
 
 

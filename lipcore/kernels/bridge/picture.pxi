@@ -47,6 +47,7 @@ cdef class Picture:
     cdef Py_buffer views[3]
     cdef int held
     cdef uint8_t *own  # the pixels of an excerpt
+    cdef readonly ptrdiff_t owned_bytes
     cdef readonly int width, height
 
     def __cinit__(self):
@@ -136,6 +137,7 @@ def excerpt(Picture picture not None, warp, int width, int height, ptrdiff_t max
     copy.own, copy.width, copy.height = <uint8_t *>malloc(size), picture.width, picture.height
     if copy.own == NULL:
         raise MemoryError
+    copy.owned_bytes = size
     lc_excerpt(&picture.picture, &grid, copy.own, &copy.picture)
     return copy
 
