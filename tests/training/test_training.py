@@ -114,11 +114,11 @@ def test_a_boosted_stage_works_in_the_c_cascade():
 
 def test_the_trained_network_is_the_one_that_c_runs():
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from lipcore.training.networks import convnet, detector
+    from lipcore.training.networks import convnet, proposal_network
 
     torch.manual_seed(0)
     network, pixels = (
-        convnet.ConvNet(detector.PROPOSAL_LAYERS),
+        convnet.ConvNet(proposal_network.LAYERS),
         samples.face()[None, 150:214, 100:172].copy(),
     )
     network(convnet.standardized(pixels))  # moves the norms' statistics

@@ -94,7 +94,7 @@ def objects(
     """Whatever lies at random points of the backgrounds, scaled to about a mouth's size."""
     listed = labels.faces_by_photo(root, [n for n in sets if n in datasets.BACKGROUND_SETS])
     empty = [photo for photo, faces in listed if not (faces or photo.held_out)][-_PHOTOS:]
-    asked = (
+    asked: Iterator[tuple[Row, Points]] = (
         ((_square(photo.path), {}), rng.uniform(0.25, 0.75, (_TRIES, 1, 2)) * SIDE)
         for photo in progress.each(empty, "objects")
     )

@@ -5,7 +5,7 @@ import numpy as np
 from lipcore import models
 from lipcore.training.data import scenes
 from lipcore.training.data.banks import Bank
-from lipcore.training.networks import detector
+from lipcore.training.networks import face_network, mouth_network, proposal_network
 from lipcore.training.networks.batches import Shares, sources_of
 from lipcore.training.networks.convnet import ConvNet
 from lipcore.training.workshop import Workshop
@@ -39,31 +39,31 @@ _FOR_FACES = {"fairface": 10_000, "photos": 4500, "turned": 5000, "close": 300, 
 
 def train_proposals(shop: Workshop, rng: np.random.Generator) -> None:
     """The proposal network, at a high rate until its loss levels off."""
-    network, bank = ConvNet(detector.PROPOSAL_LAYERS), _scenes(shop, _FOR_PROPOSALS, rng)
-    detector.train_proposals(network, bank, shop.scaled(10_500), shop.scaled(26_000), 4e-3, rng)
+    network, bank = ConvNet(proposal_network.LAYERS), _scenes(shop, _FOR_PROPOSALS, rng)
+    proposal_network.train(network, bank, shop.scaled(10_500), shop.scaled(26_000), 4e-3, rng)
     shop.keep("proposals", network.arrays())
 
 
 def polish_proposals(shop: Workshop, rng: np.random.Generator) -> None:
     """The same, with its norms folded in, at a rate that falls to 0."""
     network, bank = _proposals(shop, "proposals"), _scenes(shop, _FOR_PROPOSALS, rng)
-    detector.train_proposals(network, bank, shop.scaled(3500), shop.scaled(3500), 1e-3, rng)
+    proposal_network.train(network, bank, shop.scaled(3500), shop.scaled(3500), 1e-3, rng)
     shop.keep("polish-proposals", network.arrays())
 
 
 def train_mouth_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The mouth network, against the proposal network's mistakes."""
-    network, bank = ConvNet(detector.MOUTH_LAYERS), _scenes(shop, _FOR_MOUTHS, rng)
+    network, bank = ConvNet(mouth_network.LAYERS), _scenes(shop, _FOR_MOUTHS, rng)
     proposals = _proposals(shop, "polish-proposals")
-    detector.train_mouths(network, bank, proposals, shop.scaled(8000), 3e-3, rng)
+    mouth_network.train(network, bank, proposals, shop.scaled(8000), 3e-3, rng)
     shop.keep("mouth-check", network.state())
 
 
 def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
     """The face network, likewise."""
     bank, proposals = _scenes(shop, _FOR_FACES, rng), _proposals(shop, "polish-proposals")
-    network = ConvNet(detector.FACE_LAYERS)
-    detector.train_faces(network, bank, _heads(shop), proposals, shop.scaled(24_000), 3e-3, rng)
+    network = ConvNet(face_network.LAYERS)
+    face_network.train(network, bank, _heads(shop), proposals, shop.scaled(24_000), 3e-3, rng)
     shop.keep("face-check", network.state())
 
 
@@ -71,13 +71,13 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     """Show the proposal network rendered heads, mine its mouths anew, and write finder.npz."""
     proposals, steps = _proposals(shop, "polish-proposals"), shop.scaled(5000)
     bank = _scenes(shop, _FOR_PROPOSALS | {"fairface": 4000}, rng)
-    detector.train_proposals(proposals, bank, steps, steps, 1e-3, rng, _heads(shop))
+    proposal_network.train(proposals, bank, steps, steps, 1e-3, rng, _heads(shop))
     del bank  # two would not fit in memory
-    mouth = ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check"))
-    detector.train_mouths(
+    mouth = ConvNet.from_state(mouth_network.LAYERS, shop.kept("mouth-check"))
+    mouth_network.train(
         mouth, _scenes(shop, _FOR_MOUTHS, rng), proposals, shop.scaled(8000), 1.5e-3, rng
     )
-    face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
+    face = ConvNet.from_state(face_network.LAYERS, shop.kept("face-check"))
     arrays = models.joined(proposals=proposals.arrays(), mouth=mouth.arrays(), face=face.arrays())
     shop.ship("finder", arrays, _STEPS)
 
@@ -85,27 +85,27 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
 def steady_eyes(shop: Workshop, rng: np.random.Generator) -> None:
     """Teach the face network that a smile moves nothing else, and write finder.npz again."""
     arrays = models.read("finder", shop.output / "finder.npz")
-    proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
-    face = ConvNet.from_state(detector.FACE_LAYERS, shop.kept("face-check"))
+    proposals = ConvNet.from_arrays(proposal_network.LAYERS, models.part(arrays, "proposals"))
+    face = ConvNet.from_state(face_network.LAYERS, shop.kept("face-check"))
     bank, steps = _scenes(shop, _FOR_FACES, rng), shop.scaled(14_000)
-    detector.train_faces(face, bank, _heads(shop), proposals, steps, 1.2e-3, rng, twins=12)
+    face_network.train(face, bank, _heads(shop), proposals, steps, 1.2e-3, rng, twins=12)
     shop.ship("finder", arrays | models.joined(face=face.arrays()), [*_STEPS, "steady-eyes"])
 
 
 def close_ups(shop: Workshop, rng: np.random.Generator) -> None:
     """Show the mouth network the lip network's banks, and write finder.npz again."""
     arrays = models.read("finder", shop.output / "finder.npz")
-    proposals = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, models.part(arrays, "proposals"))
-    mouth = ConvNet.from_state(detector.MOUTH_LAYERS, shop.kept("mouth-check"))
+    proposals = ConvNet.from_arrays(proposal_network.LAYERS, models.part(arrays, "proposals"))
+    mouth = ConvNet.from_state(mouth_network.LAYERS, shop.kept("mouth-check"))
     bank, steps = _scenes(shop, _FOR_MOUTHS, rng), shop.scaled(14_000)
     sources = sources_of(shop, _CLOSE_UPS, shop.kept("relabelled"))
-    detector.train_mouths(mouth, bank, proposals, steps, 2e-3, rng, sources, shop.loaded("things"))
+    mouth_network.train(mouth, bank, proposals, steps, 2e-3, rng, sources, shop.loaded("things"))
     steps_run = *_STEPS, "steady-eyes", "things", "draw", "rendered", "last-adopt", "close-ups"
     shop.ship("finder", arrays | models.joined(mouth=mouth.arrays()), steps_run)
 
 
 def _proposals(shop: Workshop, step: str) -> ConvNet:
-    network = ConvNet.from_arrays(detector.PROPOSAL_LAYERS, shop.kept(step))
+    network = ConvNet.from_arrays(proposal_network.LAYERS, shop.kept(step))
     network.blocks[0].requires_grad_(False)  # folded, these weights are smaller than Adam's steps
     return network
 
