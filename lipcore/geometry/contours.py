@@ -65,7 +65,7 @@ def smooth_arcs(contour: Points) -> tuple[Points, Points]:
 
 def outline(contour: Points) -> Points:
     """The contour as a fine closed polygon."""
-    return _outlining().dot(contour)
+    return _outlining() @ contour
 
 
 def normals(contours: Points) -> Points:
