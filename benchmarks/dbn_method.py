@@ -1,7 +1,12 @@
-"""The DBN tracker against its paper's Table 1 (Carneiro and Nascimento), and its ablations."""
+"""The DBN tracker against its paper's Table 1 (Carneiro and Nascimento), and its ablations.
+
+``pretraining`` compares two models in the current folder: docs/benchmarks/dbn.md says how to make
+them.
+"""
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -23,6 +28,7 @@ from speed import CLIPS
 
 Shots = list[tuple[peers.Rgb, Truth]]
 
+_DBN = partial(lipcore.Tracker, method="dbn")
 _FRAMES = 40
 _SPOILED = np.arange(8) >= 5
 
@@ -67,7 +73,7 @@ def _mmda(shots: Shots) -> video.Follow:
 
 
 TRACKERS: dict[str, Callable[[Shots], video.Follow]] = {
-    "DBN": lambda shots: lipcore.Tracker(method="dbn").update,
+    "DBN": lambda shots: _DBN().update,
     "MMDA (ours)": _mmda,
     "MediaPipe": lambda shots: peers.MediaPipe(video=True),
 }
@@ -96,10 +102,7 @@ def table_1(data: Path) -> None:
 
 
 def ablation(data: Path) -> None:
-    """Mean Hammoude distance without one part at a time, on the studio sequences cut to 24 frames.
-
-    Of a spoiled sequence, only the spoiled frames count.
-    """
+    """Mean Hammoude distance without one part at a time."""
     variants = {
         "whole": DbnSettings(),
         "no filter": DbnSettings(filtered=False),
@@ -107,15 +110,25 @@ def ablation(data: Path) -> None:
         "proposal from the transition alone": DbnSettings(alpha=0),
         "proposal from the detections alone": DbnSettings(alpha=1),
     }
+    _compare(data, {name: partial(_DBN, settings=each) for name, each in variants.items()})
+
+
+def pretraining(data: Path) -> None:
+    """The same for two models that differ only in whether their networks started from RBMs."""
+    models = {"with RBMs": "dbn.npz", "without RBMs": "dbn-unpretrained.npz"}
+    _compare(data, {name: partial(_DBN, model=path) for name, path in models.items()})
+
+
+def _compare(data: Path, variants: dict[str, Callable[[], lipcore.Tracker]]) -> None:
+    """On the studio sequences, cut to 24 frames. Of a spoiled one, only spoiled frames count."""
     kinds = "clean", "blur", "noise", "occlusion"
     errors = []
     for seed, (_, clean) in enumerate(_filmed(_studio(data), 3 * len(_SPOILED))):
         for kind in kinds:
             shots = clean if kind == "clean" else spoiled(clean, kind, seed)
             counted = np.tile(_SPOILED, 3) | (kind == "clean")
-            for settings in variants.values():
-                follow = lipcore.Tracker(method="dbn", settings=settings).update
-                errors.append(np.array(video.distances(follow, shots))[counted].mean())
+            for make in variants.values():
+                errors.append(np.array(video.distances(make().update, shots))[counted].mean())
     means = np.reshape(errors, (-1, len(kinds), len(variants))).mean(axis=0)
     harness.table(("variant", *kinds), zip(variants, *means.tolist(), strict=True))
 
@@ -124,7 +137,7 @@ def confidence(data: Path) -> None:
     """Single photos of CelebAMask-HQ in which lips are found, in quarters by confidence."""
     pairs = []
     for example in sets.listed(sets.celeba, data)[::2]:
-        found = lipcore.Tracker(method="dbn").update(read_rgb(example.path))
+        found = _DBN().update(read_rgb(example.path))
         if lips := scores.nearest(found, example.truth):
             pairs.append((lips.confidence, 1 - scores.score(lips, example.truth).hammoude))
     quarters = np.array_split(np.array(sorted(pairs)), 4)
@@ -139,12 +152,12 @@ def frame_times(data: Path) -> None:
     rows = []
     for name, path in CLIPS.items():
         frames = video.frames_of(data / path, 280 if "360p" in name else 100)
-        makers = lambda: lipcore.Tracker(method="dbn").update, lambda: peers.MediaPipe(True).call
+        makers = lambda: _DBN().update, lambda: peers.MediaPipe(True).call
         passes = [harness.passes(make, frames) for make in makers]
-        times = harness.milliseconds(*passes, rounds=1, clock=time.process_time)
-        rows.append((name, *(f"{each / len(frames):.1f}" for each in times)))
+        times = harness.milliseconds(*passes, rounds=3, clock=time.process_time)
+        rows.append((name, *(f"{each / len(frames):.2f}" for each in times)))
     harness.table(("clip", "DBN", "MediaPipe"), rows)
 
 
 if __name__ == "__main__":
-    harness.main(table_1, ablation, confidence, frame_times)
+    harness.main(table_1, ablation, pretraining, confidence, frame_times)

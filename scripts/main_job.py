@@ -52,12 +52,14 @@ def track_a_file(folder: Path) -> None:
 def answers() -> dict[str, list[float]]:
     """Results that every platform should share. Lengths are in pixels."""
     lips, tracker = lipcore.segment(astronaut()), lipcore.Tracker()
+    by_dbn = lipcore.Tracker(method="dbn").update(moving_face()[0])
     circle = np.hypot(*np.mgrid[-24:24, -24:24]) - 15
     ramp = np.linspace(-2, 2, 99).reshape(33, 3)
     arrays = {
         "photo": np.r_[lips.outer, lips.inner],
         "alpha": lips.alpha()[130:160, 195:250],
         "tracked": [tracker.update(frame)[0].outer for frame in moving_face()],
+        "dbn": by_dbn[0].outer,
         "level set": kernels.evolve_level_set(circle, speed=0, curvature=1, duration=40)[24, 9:15],
         "mixture": kernels.gmm_log_likelihood(ramp, [0.3, 0.7], ramp[[3, 20]], np.ones((2, 3))),
         "resampling": kernels.resample(ramp.ravel(), "systematic", seed=0),

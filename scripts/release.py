@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+import venv
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -109,6 +110,12 @@ def python_details(work: Path, name: str, headers: Path, library: Path | None = 
     return f"-Dpython.build_config={path}"
 
 
+def native(work: Path) -> Platform:
+    """This machine, in an empty environment: an installed lipcore would hide the wheel's."""
+    venv.create(work / "empty", symlinks=True)
+    return Platform("linux-x86_64", "x86_64-manylinux_2_36", [work / "empty/bin/python"])
+
+
 def arm64(work: Path, root: Path) -> Platform:
     """Debian's arm64 Python, unpacked under ``root``, on QEMU."""
     headers = work / "arm64-headers"
@@ -179,13 +186,13 @@ def run_job(
     )
     shutil.copy(source / "scripts/main_job.py", folder)
     bare = {"PATH": "", "HOME": str(folder), "PYTHONPATH": str(packages), **platform.environment}
-    run(*platform.python, "-S", "main_job.py", results.name, cwd=folder, env=bare)
+    run(*platform.python, "main_job.py", results.name, cwd=folder, env=bare)
     if kernel_tests:
         shutil.copytree(source / "tests", folder / "tests")
         shutil.copy(source / "pyproject.toml", folder)
         # An emulator is tens of times slower, so there each property gets fewer random cases.
         profile = "emulated" if platform.build_options else "seeded"
-        pytest = *platform.python, "-S", "-m", "pytest", "-q", f"--hypothesis-profile={profile}"
+        pytest = *platform.python, "-m", "pytest", "-q", f"--hypothesis-profile={profile}"
         print(run(*pytest, "tests/kernels", cwd=folder, env=bare).splitlines()[-1], flush=True)
     return json.loads(results.read_text())
 
@@ -258,7 +265,7 @@ def main(
         for target, system in COMPILED_ONLY.items() if cross_compile else ():
             compile_kernels(source, work, target, system)
 
-        platforms = [Platform("linux-x86_64", "x86_64-manylinux_2_36", [sys.executable])]
+        platforms = [native(work)]
         if arm64_root:
             platforms.append(arm64(work, arm64_root))
         if windows_python:
