@@ -5,13 +5,12 @@
 
 #include "products.h"
 
-#define USUAL_LENGTH 16 /* of a piece of a line; as a constant it becomes whole vectors */
+#define USUAL_LENGTH 16 /* of a piece of a line: as a constant, it is copied without a call */
 
-LC_INLINE void put_scores(const float *restrict logits, int length, float gain, int8_t *restrict to)
+static void round_scores(const float *restrict logits, int count, float gain, int8_t *restrict to)
 {
     const float low = LC_SCALAR(0.f), high = LC_SCALAR(255.f); /* as constants they cost branches */
-    LC_KEEP_LOOP
-    for (int i = 0; i < length; i++) {
+    for (int i = 0; i < count; i++) {
         float level = logits[i] * gain + 128.5f; /* from 0, so that all halves round up */
         level = level > low ? level : low;
         to[i] = (int8_t)((int32_t)(level < high ? level : high) - 128);
@@ -21,15 +20,23 @@ LC_INLINE void put_scores(const float *restrict logits, int length, float gain, 
 void LC_KERNEL(scores)(const float *logits, int rows, int columns, int lines, int length,
                        float gain, int8_t *scores)
 {
-    for (int row = 0; row < rows; row++)
-        for (int column = 0; column < columns; column++)
-            for (int line = 0; line < lines; line++, logits += length) {
-                int8_t *to = scores + (((ptrdiff_t)row * lines + line) * columns + column) * length;
-                if (length == USUAL_LENGTH)
-                    put_scores(logits, USUAL_LENGTH, gain, to);
-                else
-                    put_scores(logits, length, gain, to);
+    const int cell = lines * length, together = LC_LARGEST_CELL / cell;
+    const ptrdiff_t stride = (ptrdiff_t)columns * length;
+    int8_t rounded[LC_LARGEST_CELL];
+    for (int row = 0; row < rows; row++, scores += lines * stride)
+        for (int first = 0; first < columns; first += together) {
+            const int count = columns - first < together ? columns - first : together;
+            round_scores(logits, count * cell, gain, rounded);
+            logits += count * cell;
+            for (int line = 0; line < lines; line++) {
+                int8_t *to = scores + line * stride + (ptrdiff_t)first * length;
+                for (int i = 0; i < count; i++, to += length)
+                    if (length == USUAL_LENGTH)
+                        memcpy(to, rounded + i * cell + line * length, USUAL_LENGTH);
+                    else
+                        memcpy(to, rounded + i * cell + line * length, (size_t)length);
             }
+        }
 }
 
 /* `margins` has room for whole vectors. */

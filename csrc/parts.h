@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 #define LC_CLASSES 8
+#define LC_LARGEST_CELL 1024
 
 /* Fill `scores` with `gain` times `logits`, rounded to bytes; NaN becomes the least. `logits` is
  * (rows, columns, lines, length), and `scores` (rows, lines, columns, length): each cell of a
- * network holds pieces of several lines. */
+ * network holds pieces of several lines, and LC_LARGEST_CELL values at most. */
 typedef void lc_scores_fn(const float *logits, int rows, int columns, int lines, int length,
                           float gain, int8_t *scores);
 

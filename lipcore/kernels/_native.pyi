@@ -164,6 +164,7 @@ class LipReader:
         tolerance: float = 0,
         mirror: bool = False,
         snap: bool = False,
+        earlier: tuple[Any, ...] | None = None,
     ) -> tuple[NDArray[np.complex64], Window, *tuple[float, ...]]: ...
 
 class Cascade:

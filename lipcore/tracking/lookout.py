@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lipcore.kernels import Glance, Picture
-from lipcore.locate.pyramid import Box, Part, Size
+from lipcore.locate.pyramid import CLOSE_UP_LEVEL, Box, Part, Size
 from lipcore.methods.protocol import Finder
 from lipcore.models import face_layout
 from lipcore.windows import Window
@@ -133,6 +133,8 @@ def _beats(parts: tuple[Part, ...], size: Size) -> tuple[_Beat, ...]:
         so_far[part.level] += round(part.cost(size))
         total, box = totals[part.level], part.box or (0, 0, *size)
         period = min(max(total / _PIXELS_A_SECOND, _QUICKEST), ROUND)
+        if part.level == CLOSE_UP_LEVEL and len(totals) > 1:
+            period = 2 * _QUICKEST  # the coarsest level also finds a mouth, unless it is cut off
         coarser = (step for level, step in steps.items() if level < part.level)
         largest = face_layout.SMALLEST * min(coarser, default=math.inf)
         beats.append(_Beat(part, box, period, largest, so_far[part.level] / total))

@@ -1,5 +1,7 @@
 cdef extern from "parts.h" nogil:
-    enum: LC_CLASSES
+    enum:
+        LC_CLASSES
+        LC_LARGEST_CELL
     ctypedef struct lc_contest:
         const int8_t *scores
         int columns, rows
@@ -12,12 +14,16 @@ cdef extern from "parts.h" nogil:
 
 
 def class_scores(const float[:, :, ::1] cells not None, int lines, float gain):
-    """``gain`` times logits, as bytes: (rows, columns, 8). Each cell holds pieces of ``lines`` rows."""
+    """``gain`` times logits, as (rows, columns, 8) bytes. A cell has pieces of ``lines`` rows."""
     cdef int rows = cells.shape[0], columns = cells.shape[1]
-    if not (rows and columns and 0 < lines <= cells.shape[2]) or cells.shape[2] % (<ptrdiff_t>lines * LC_CLASSES):
-        raise ValueError("a cell has 8 logits for each of its pixels")
+    if not (
+        rows and columns and 0 < lines <= cells.shape[2] <= LC_LARGEST_CELL
+        and cells.shape[2] % (lines * LC_CLASSES) == 0
+    ):
+        raise ValueError("a cell has 8 logits for each of its 1 to 128 pixels")
     cdef int length = cells.shape[2] // lines
-    result = empty((<ptrdiff_t>rows * lines, <ptrdiff_t>columns * length // LC_CLASSES, LC_CLASSES), INT8)
+    shape = <ptrdiff_t>rows * lines, <ptrdiff_t>columns * length // LC_CLASSES, LC_CLASSES
+    result = empty(shape, INT8)
     hot_scores(&cells[0, 0, 0], rows, columns, lines, length, gain, <int8_t *>data_of(result))
     return result
 
@@ -40,7 +46,8 @@ def keep_shares(
     if sides.shape[0] != 2 or sides.shape[1] != LC_CLASSES:
         raise ValueError("sides are (2, 8)")
     fill_doubles(contest.warp, 6, warp)
-    contest.scores, contest.rows, contest.columns = &scores[0, 0, 0], scores.shape[0], scores.shape[1]
+    contest.rows, contest.columns = scores.shape[0], scores.shape[1]
+    contest.scores = &scores[0, 0, 0]
     contest.sides, contest.least_slope, contest.rest = &sides[0, 0], least_slope, rest
     if mask.shape[0] and mask.shape[1]:
         with nogil:
