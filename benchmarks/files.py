@@ -11,6 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import typer
 
 import harness
 import lipcore
@@ -31,11 +32,12 @@ Call = Callable[[], object]
 
 
 def _command(*arguments: object) -> Call:
-    """The command line in this process, which leaves out Python's start."""
+    """The command line in this process, which leaves out Python's start and the parser's making."""
+    command = typer.main.get_command(cli.app)
 
     def call() -> None:
         with contextlib.redirect_stderr(io.StringIO()):
-            status = cli.app(list(map(str, arguments)), standalone_mode=False)
+            status = command(list(map(str, arguments)), standalone_mode=False)
         assert not status, arguments
 
     return call

@@ -1,4 +1,4 @@
-"""The measures against rendered heads, whose true shapes are known.
+"""The measures against rendered heads, whose true shapes are known, and real ones from four sides.
 
 python -P benchmarks/measures.py DATA [PART ...]
 
@@ -8,6 +8,7 @@ Each table is given for the exact contours and pose, which tests the formulas, a
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,11 +19,13 @@ import harness
 import lipcore
 from lipcore.results import measures
 from lipcore.results.head_frame import HeadFrame, Relief
+from lipcore.training.data import datasets
 from lipcore.training.synthetic import heads
 from lipcore.training.synthetic.heads import Expression, Gap, Shown, expressions, tracing
 
 PEOPLE = 24
 SIZE = (448, 448)
+Measured = dict[str, float]
 SOURCES = ("exact", "found")
 FRONT = (0, 0, 0)
 TURNS = {
@@ -36,7 +39,10 @@ SHAPES = (
     Expression({"jawOpen": 0.3, "mouthLowerDown": 0.2}),
     Expression({"mouthSmile": 0.6, "mouthUpperUp": 0.3, "jawOpen": 0.15}),
 )
-SIZES = ("spread", "inner_width", *measures.RELIEFS)
+KINDS = ("shut", "speech", "smile", "rounded", "shut", "speech", "whistle", "wide")
+SIZES = tuple(measures.RELIEFS)
+MUCT_VIEWS = {"b": "yaw 12", "c": "yaw 25", "e": "pitch -10"}  # by its cameras; a is in front
+STEPS = 6  # frames from rest to the end of a movement
 CLEARLY_OPEN = 0.06  # eye distances; a share of a smaller aperture means little
 
 
@@ -73,11 +79,25 @@ def relevant(name: str, front: dict[str, float]) -> bool:
     return not of_opening or front["aperture"] > CLEARLY_OPEN
 
 
-def turning(data: Path) -> None:
-    """By how many percent each measure in eyes differs from the same mouth's from the front."""
-    changes = defaultdict(list)
+def changes_table(pairs: dict[str, list[tuple[Measured, Measured]]]) -> None:
+    """For each turn's frontal and turned measures: the median change in percent, and its size."""
 
-    def read(head: heads.RenderedFace) -> dict[str, dict[str, float]]:
+    def cell(name: str, views: list[tuple[Measured, Measured]]) -> str:
+        changes = [100 * (b[name] / a[name] - 1) for a, b in views if relevant(name, a)]
+        sizes = np.nan_to_num(np.abs(changes), nan=100)  # a miss counts as 100
+        return f"{np.nanmedian(changes):+.1f}, {np.median(sizes):.1f}"
+
+    harness.table(
+        ["measure", *pairs],
+        ([name, *(cell(name, views) for views in pairs.values())] for name in SIZES),
+    )
+
+
+def turning(data: Path) -> None:
+    """How each measure in eyes differs from the same mouth's from the front."""
+    pairs: dict[str, dict] = defaultdict(lambda: defaultdict(list))
+
+    def read(head: heads.RenderedFace) -> dict[str, Measured]:
         both = results(head)
         return {"uncorrected": uncorrected(both["exact"])} | {s: in_eyes(both[s]) for s in SOURCES}
 
@@ -87,23 +107,30 @@ def turning(data: Path) -> None:
         for turn, poses in TURNS.items():
             for pose in poses:
                 for source, turned in read(sitter.render(pose, shape)).items():
-                    for name in (*SIZES, "rounding"):
-                        if relevant(name, front["exact"]) and front[source][name] != 0:
-                            change = 100 * abs(turned[name] / front[source][name] - 1)
-                            changes[source, name, turn].append(np.nan_to_num(change, nan=100))
-    print("Median change in percent: uncorrected, exact, found. A miss counts as 100.\n")
-    harness.table(
-        ["measure", *TURNS],
-        (
-            [name]
-            + [
-                ", ".join(
-                    f"{np.median(changes[s, name, turn]):.1f}" for s in ("uncorrected", *SOURCES)
-                )
-                for turn in TURNS
-            ]
-            for name in (*SIZES, "rounding")
-        ),
+                    pairs[source][turn].append((front[source], turned))
+    for source, each in pairs.items():
+        print(source, "\n")
+        changes_table(each)
+
+
+def muct_views(data: Path, *, held_out: bool) -> Iterator[dict[str, lipcore.Lips]]:
+    """The lips in each moment that MUCT's cameras all took, by camera."""
+    moments = defaultdict(dict)
+    for photo in datasets.photos(data, "muct"):
+        if photo.held_out == held_out and (lips := lipcore.segment(photo.path)) and lips.face:
+            moments[photo.path.stem[:5]][photo.path.stem[5]] = lips
+    return (views for views in moments.values() if views.keys() == {"a", *MUCT_VIEWS})
+
+
+def real_views(data: Path) -> None:
+    """The same for real people, held out, who were photographed from four sides at once."""
+    moments = list(muct_views(data, held_out=True))
+    print(len(moments), "moments\n")
+    changes_table(
+        {
+            turn: [(in_eyes(views["a"]), in_eyes(views[camera])) for views in moments]
+            for camera, turn in MUCT_VIEWS.items()
+        }
     )
 
 
@@ -113,10 +140,14 @@ def movements(data: Path) -> None:
     rng = np.random.default_rng(1)
 
     def compare(sitter: heads.Sitter, pose: tuple, moved: Expression, names: tuple) -> None:
-        before, after = sitter.render(pose), sitter.render(pose, moved)
+        frames = [sitter.render(pose, partly(moved, share)) for share in np.linspace(0, 1, STEPS)]
+        before, after = frames[0], frames[-1]
         true_before, true_after = truth(sitter, before), truth(sitter, after)
-        seen_before, seen_after = results(before), results(after)
-        for source in SOURCES:
+        tracker = lipcore.Tracker()
+        tracked = [next(iter(tracker.update(head.pixels)), None) for head in frames]
+        seen_before = results(before) | {"tracked": tracked[0]}
+        seen_after = results(after) | {"tracked": tracked[-1]}
+        for source in seen_before:
             start, end = in_eyes(seen_before[source]), in_eyes(seen_after[source])
             for name in names:
                 true = true_after[name] - true_before[name]
@@ -135,6 +166,10 @@ def movements(data: Path) -> None:
         ["measure", "from", "measured", "true change, RMS", "error, RMS", "slope", "correlation"],
         ([*key, *agreement(*np.transpose(values))] for key, values in pairs.items()),
     )
+
+
+def partly(expression: Expression, share: float) -> Expression:
+    return replace(expression, units={name: share * v for name, v in expression.units.items()})
 
 
 def truth(sitter: heads.Sitter, head: heads.RenderedFace) -> dict[str, float]:
@@ -224,44 +259,60 @@ def real_turn(data: Path) -> None:
     )
 
 
+def depths(data: Path) -> None:
+    """The constants of results/head_frame.py, from the meshes of training people."""
+    rng, noses, corners = np.random.default_rng(3), [], []
+    for sitter in sitters(data, 40, held_out=False):
+        smile = Expression({f"mouthSmile_{side}": rng.uniform(0, 0.8) for side in "LR"}, Gap())
+        shapes = [SHAPES[0], smile, *(expressions.random_expression(rng, k) for k in KINDS[:4])]
+        points = np.array([head_frame(sitter, sitter.render(FRONT, each)) for each in shapes])
+        noses.append(points[0, sitter.model.landmarks[30], 1:])
+        corners.append(points[:, sitter.model.corners])
+    left, right = np.moveaxis(corners, 2, 0)
+    signs = np.stack([right[..., 0] - left[..., 0], left[..., 1] - right[..., 1]], axis=-1)
+    moved, back = signs - signs[:, :1], right[:, :1, 2] - right[..., 2]
+    print("nose below and ahead:", np.mean(noses, axis=0).round(2))
+    print(
+        "corners ahead, and spread:", right[..., 2].mean().round(2), signs[..., 0].mean().round(2)
+    )
+    print("back with spread and rise:", np.linalg.lstsq(moved.reshape(-1, 2), back.ravel())[0])
+
+
 def fit(data: Path) -> None:
-    """The mean depths of results/head_frame.py, and ``measures.RELIEFS``, from training people."""
+    """``measures.RELIEFS``, from what is found in pictures of training people."""
     rng = np.random.default_rng(3)
-    kinds = ("shut", "speech", "smile", "rounded", "shut", "speech", "whistle", "wide")
-    places, poses, faces, ratios = [], [], [], defaultdict(list)
+    moments = [[views[c] for c in ("a", *MUCT_VIEWS)] for views in muct_views(data, held_out=False)]
     for index, sitter in enumerate(sitters(data, 120, held_out=False)):
-        shape = expressions.random_expression(rng, kinds[index % len(kinds)])
-        head = sitter.render(FRONT, shape)
-        points = head_frame(sitter, head)
-        places.append(
-            [points[sitter.model.corners, 2].mean(), *points[sitter.model.landmarks[30], 1:]]
-        )
-        front = in_eyes(results(head)["exact"])
-        for pose in rng.uniform((-42, -33, 0), (42, 33, 0), (5, 3)):
-            head = sitter.render(pose, shape)
-            seen = measures.measure(*head.lips.reshape(2, -1, 2))
-            frame = HeadFrame(head.face)
-            poses.append(pose)
-            faces.append(head.face.values)
-            for name in measures.RELIEFS:
-                area = (
-                    frame.width_factor() * frame.eye_distance if measures.POWERS[name] == 2 else 1
-                )
-                true = front[name] if relevant(name, front) else np.nan
-                ratios[name].append(seen[name] / frame.eye_distance / area / true)
-    print("corners ahead, nose below, nose ahead:", np.mean(places, axis=0).round(2), "\n")
-    frames = HeadFrame(lipcore.Face.from_values(faces, poses))
-
-    def fitted(seen: np.ndarray) -> np.ndarray:
-        def misses(relief: np.ndarray) -> np.ndarray:
-            return np.nan_to_num(seen / frames.height_factor(Relief(*relief)) - 1)
-
-        return least_squares(misses, np.zeros(3), loss="soft_l1", f_scale=0.03).x
-
+        shape = expressions.random_expression(rng, KINDS[index % len(KINDS)])
+        poses = [FRONT, *rng.uniform((-36, -33, 0), (36, 33, 0), (5, 3))]
+        moments.append([lipcore.segment(sitter.render(pose, shape).pixels) for pose in poses])
     harness.table(
-        ["measure", *Relief._fields], ([name, *fitted(np.array(r))] for name, r in ratios.items())
+        ["measure", *Relief._fields], ([name, *each] for name, each in reliefs(moments).items())
     )
 
 
+def reliefs(moments: list[list[lipcore.Lips | None]]) -> dict[str, Relief]:
+    """Those with which each moment's other views measure most like its first."""
+    pairs = [(a, b) for a, *others in moments for b in others if a and b and a.face and b.face]
+    faces = [[lips.face.values for lips in pair] for pair in pairs]
+    poses = [[lips.face.pose for lips in pair] for pair in pairs]
+    frames, fitted = HeadFrame(lipcore.Face.from_values(faces, poses)), dict(measures.RELIEFS)
+    seen = [[lips.measures for lips in pair] for pair in pairs]
+    fronts = [in_eyes(front) for front, _ in pairs]
+
+    def misses(relief: np.ndarray, name: str, sizes: np.ndarray) -> np.ndarray:
+        factors = measures.foreshortening(name, frames, fitted | {name: Relief(*relief)})
+        front, turned = (sizes / factors).T
+        return np.nan_to_num(np.log(turned / front))
+
+    for name in SIZES:
+        sizes = np.array([[each[name] for each in pair] for pair in seen])
+        sizes /= frames.eye_distance ** measures.POWERS[name]
+        sizes[~np.array([relevant(name, each) for each in fronts]) | (sizes == 0).any(1)] = np.nan
+        best = least_squares(misses, fitted[name], loss="soft_l1", f_scale=0.03, args=(name, sizes))
+        fitted[name] = Relief(*best.x.tolist())
+    return fitted
+
+
 if __name__ == "__main__":
-    harness.main(turning, movements, pixels, real_turn, fit)
+    harness.main(turning, real_views, movements, pixels, real_turn, depths, fit)

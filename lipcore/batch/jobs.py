@@ -71,11 +71,12 @@ class Tracking:
     mm_per_pixel: float | None
     part: Part = "lips"
     layout: landmarks.Layout = 4
+    areas: bool = False
 
     def __call__(self, source: Path, outputs: Outputs, progress: Progress) -> Result:
         from lipcore.media import encoding, video  # photos do without PyAV
 
-        frames = Pass(source, progress=progress, **self.keywords).recorded()
+        frames = Pass(source, progress=progress, **self.keywords).recorded(areas=self.areas)
         with ExitStack() as stack:
             adders = []
             if outputs.keys() & {"overlay", "masks"}:

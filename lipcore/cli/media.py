@@ -81,6 +81,9 @@ def track(
         Path | None, Option(help="Also write a lossless gray video of the alpha of --part.")
     ] = None,
     part: Annotated[Part, Option(help="What --masks shows.")] = "lips",
+    areas: Annotated[
+        bool, Option("--areas", help="Also measure the visible teeth and tongue.")
+    ] = False,
     points: cropping.Points = 4,
     smooth: options.Smooth = False,
     max_faces: Annotated[int, Option(help="How many people to follow.", min=1)] = 1,
@@ -103,6 +106,8 @@ def track(
     """
     from lipcore.media import encoding, video
 
+    if areas and method != "network":
+        raise typer.BadParameter("--areas needs the pixels, which only --method network looks at")
     unit = unit or ("px" if mm_per_pixel is None else "mm")
     measures.check_unit(unit, mm_per_pixel)  # refuse a bad scale before the work
     keywords: dict[str, Any] = {
@@ -119,7 +124,7 @@ def track(
         "plot": (plot, (".png", ".pdf", ".svg")),
     }
     running.run(
-        work.Tracking(keywords, unit, mm_per_pixel, part, points),
+        work.Tracking(keywords, unit, mm_per_pixel, part, points, areas=areas),
         inputs,
         video.SUFFIXES,
         outputs,

@@ -274,7 +274,7 @@ def _edit(frame: Frame, site: Site, matrix: NDArray[Any], edited: NDArray[Any]) 
         raise InputError(f"an edited crop is a square picture, not an array of {edited.shape}")
     side, is_gray = len(edited), len(site.shape) == 2 or edited.shape[2:] in ((), (1,))
     warp = _resized(matrix, site.shape[0], side)
-    old = cv2.convertScaleAbs(frame.sample(warp.ravel().tolist(), side, side))
+    old = frame.sample_bytes(warp.ravel().tolist(), side, side)
     old = _gray(old) if is_gray else old
     change: Floats = pictures.to_rgb(pictures.from_array(edited)).astype(np.float32) - old
     if not change.any():

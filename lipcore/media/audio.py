@@ -19,7 +19,8 @@ Samples = NDArray[np.int16]
 # lasts: the timestamps of live recordings wobble, and following them would chop the sound up.
 _JUMP = 0.03  # seconds
 _DRIFT = 0.008  # seconds: under a frame at 100 fps, and over the rounding to milliseconds
-_LASTING = 8  # blocks
+_LASTING = 8  # frames
+_BLOCK = 8192  # samples; a codec's frames are too short to be worth a pass through Python each
 
 
 def has_audio(source: Path) -> bool:
@@ -52,7 +53,7 @@ def _blocks(container: InputContainer, rate: int, channels: int) -> Iterator[tup
     """Resampled blocks, each with the number of its first sample."""
     layout = "mono" if channels == 1 else "stereo"
     for (start, *_), run in groupby(_runs(container), key=lambda pair: pair[0]):
-        resampler, at = av.AudioResampler("s16", layout, rate), round(start * rate)
+        resampler, at = av.AudioResampler("s16", layout, rate, _BLOCK), round(start * rate)
         for _, frame in chain(run, [(None, None)]):
             for block in resampler.resample(frame):
                 yield at, np.asarray(block.to_ndarray(), np.int16).reshape(-1, channels)

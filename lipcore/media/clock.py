@@ -12,6 +12,7 @@ import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.format import Flags
+from av.stream import Discard
 from av.video.stream import VideoStream
 
 from lipcore.media import containers
@@ -64,6 +65,9 @@ def zero(container: InputContainer, packets: Iterator[Packet]) -> tuple[float, I
 
 def sound_packets(container: InputContainer, stream: AudioStream) -> tuple[float, Iterator[Packet]]:
     """The timestamp at which the clock reads 0, and the sound's packets on that clock."""
+    if container.format.name.startswith("mov"):  # it has no joins, so pictures need not be read
+        for picture in container.streams.video:
+            picture.discard = Discard.all
     start, everything = zero(container, packets(container, errors=[]))
     return start, (each for each in Splicer(container).splice(everything) if each.stream is stream)
 

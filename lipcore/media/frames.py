@@ -48,6 +48,12 @@ class Frame(NamedTuple):
         rgb, transfer = self.picture.sample(warp, width, height), self.transfer
         return rgb if transfer is None else hdr.to_sdr(rgb, transfer)
 
+    def sample_bytes(self, warp: Sequence[float], width: int, height: int) -> NDArray[np.uint8]:
+        """The same, rounded."""
+        if self.transfer is None:
+            return self.picture.sample_bytes(warp, width, height)
+        return self.sample(warp, width, height).round().astype(np.uint8)
+
     def rgb(self) -> NDArray[np.uint8]:
         """All of the upright pixels, in those colors."""
         return pictures.whole(self.sample, self.picture.width, self.picture.height)

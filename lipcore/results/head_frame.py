@@ -19,16 +19,20 @@ SIDE_VIEW = 60
 """The yaw, in degrees, past which a face is seen from the side: its far corner is out of sight."""
 
 _CORNER_AHEAD = 0.10  # the mouth's corners, in front of the eyes
+# Corners slide along the teeth: back as the mouth widens, and the higher one the further.
+_USUAL_SPREAD, _BACK_WITH_SPREAD, _BACK_WITH_RISE = 0.75, 0.65, 0.4
+_MOST_BACK = 0.25  # either way
+_DEPTH_ROUNDS = 3  # places and depths follow from each other
 _NOSE_BELOW, _NOSE_AHEAD = 0.47, 0.58  # the nose's tip, from between the eyes
 _EDGE_ON = 0.25  # the share of a height that must be left to judge it by
-_PERSPECTIVE = 0.07  # a raised chin brings the mouth nearer than the eyes; for a camera at 1.3 m
 
 
 class Relief(NamedTuple):
-    """How an upright length on the lips differs from one on a flat face."""
+    """How a length on the lips, as the networks see it, differs from one on a flat face."""
 
     lean: float
-    """How far its lower end lies behind its upper one, over its length."""
+    """Of a height, how far its lower end lies behind its upper one, over its length. Of a width,
+    its growth by the sine of the pitch: a raised chin brings the mouth nearer than the eyes."""
     with_yaw: float
     """Its growth by the squared sine of the yaw, as the edges roll around the lips."""
     with_pitch: float
@@ -69,30 +73,42 @@ class HeadFrame:
         by_nose = np.abs(self._nose - self._between_eyes) / np.maximum(np.abs(nose), 1e-9)
         return np.where(self.from_side, by_nose, np.abs(self._to_picture))
 
-    def width_factor(self) -> Values:
+    def width_factor(self, relief: Relief) -> Values:
         """A width on the lips as it is seen, over the same from the front; NaN from the side."""
-        factor = np.abs(self._across) * (1 + _PERSPECTIVE * self._sin_pitch)
+        factor = np.abs(self._across) * (1 + relief.lean * self._sin_pitch) * self._rolling(relief)
         return np.where(self.from_side, np.nan, factor)
 
     def height_factor(self, relief: Relief) -> Values:
         """Likewise for a height, taken across the line of the corners."""
         facing = self._cos_yaw * self._cos_pitch + relief.lean * self._sin_pitch
-        rolling = 1 + relief.with_yaw * self._sin_yaw**2 + relief.with_pitch * self._sin_pitch**2
-        factor = facing / np.abs(self._across) * rolling
+        factor = facing / np.abs(self._across) * self._rolling(relief)
         # A lip that is seen edge on says nothing of its height.
         return np.where(self.from_side | (factor < _EDGE_ON), np.nan, factor)
 
-    def corner(self, point: Points) -> Values:
-        """A corner of the mouth as x + iy pixels from between the eyes; NaN from the side.
+    def _rolling(self, relief: Relief) -> Values:
+        return 1 + relief.with_yaw * self._sin_yaw**2 + relief.with_pitch * self._sin_pitch**2
+
+    def corners(self, left: Points, right: Points) -> tuple[Values, Values]:
+        """The mouth's corners as x + iy pixels from between the eyes; NaN from the side.
 
         x runs along the eyes to the head's left, and y down the face.
         """
         with np.errstate(invalid="ignore"):
-            seen = (as_complex(point) - self._between_eyes) / self._to_picture
-        seen = seen - _CORNER_AHEAD * self._forward
+            seen = (as_complex(np.stack([left, right])) - self._between_eyes) / self._to_picture
+        places = self._placed(seen, _CORNER_AHEAD)
+        for _ in range(_DEPTH_ROUNDS):
+            widening = (places[1] - places[0]).real - _USUAL_SPREAD
+            raised = places[::-1].imag - places.imag
+            back = _BACK_WITH_SPREAD * widening + _BACK_WITH_RISE * raised
+            places = self._placed(seen, _CORNER_AHEAD - back.clip(-_MOST_BACK, _MOST_BACK))
+        in_pixels = places * np.abs(self._to_picture)
+        return in_pixels[0], in_pixels[1]
+
+    def _placed(self, seen: Values, ahead: Values | float) -> Values:
+        """The x + iy of points that are seen at these places, and lie so far before the eyes."""
+        seen = seen - ahead * self._forward
         x = seen.real / self._cos_yaw
-        y = (seen.imag - x * self._across.imag) / self._cos_pitch
-        return (x + 1j * y) * np.abs(self._to_picture)
+        return x + 1j * (seen.imag - x * self._across.imag) / self._cos_pitch
 
     def protrusion(self, arc: Points) -> Values:
         """The pixels by which a lip's foremost point is ahead of the nose; NaN from the front."""

@@ -48,14 +48,16 @@ _PARTED = 0.01  # the gap, as a share of the spread, from which the lips count a
 
 _WIDTHS = ("spread", "inner_width")
 RELIEFS = {
-    "aperture": Relief(0.56, -0.13, -0.33),
-    "outer_height": Relief(0.35, 0.10, 0.03),
-    "opening_area": Relief(0.65, -0.03, -0.42),
-    "lip_area": Relief(0.31, 0.06, 0.16),
-    "upper_thickness": Relief(0.83, 0.40, 0.42),
-    "lower_thickness": Relief(-0.14, 0.16, 0.23),
+    "spread": Relief(0.02, -0.08, -0.03),
+    "inner_width": Relief(0.28, -0.17, -0.45),
+    "aperture": Relief(0.51, -0.09, -0.32),
+    "outer_height": Relief(0.29, 0.05, 0.01),
+    "opening_area": Relief(0.75, -0.21, -0.59),
+    "lip_area": Relief(0.25, -0.02, 0.23),
+    "upper_thickness": Relief(0.70, 0.12, 0.39),
+    "lower_thickness": Relief(-0.12, 0.05, 0.01),
 }
-"""The shape in depth of each measure that has a height, fitted on rendered heads."""
+"""The shape in depth of each size, fitted on rendered heads and on MUCT's simultaneous views."""
 
 _NO_FACE = Face.from_values(np.full(FACE_VALUES, np.nan))
 
@@ -85,10 +87,10 @@ def measure(outer: Points, inner: Points | None, face: Face | None = None) -> di
     seen = _as_seen(outer, inner)
     head = HeadFrame(_NO_FACE if face is None else face)
     upper, lower, spread = (
-        seen[name] / _foreshortening(name, head)
+        seen[name] / foreshortening(name, head)
         for name in ("upper_thickness", "lower_thickness", "spread")
     )
-    left, right = head.corner(outer[..., LEFT, :]), head.corner(outer[..., RIGHT, :])
+    left, right = head.corners(outer[..., LEFT, :], outer[..., RIGHT, :])
     return seen | {
         "rounding": (upper + lower) / np.where(spread > 0, spread, np.nan),
         "upper_protrusion": head.protrusion(outer[..., contours.UPPER, :]),
@@ -196,18 +198,18 @@ def converted(
             )
         head = HeadFrame(face)
         scale = 1 / head.eye_distance
-        measures = {name: value / _foreshortening(name, head) for name, value in measures.items()}
+        measures = {name: value / foreshortening(name, head) for name, value in measures.items()}
     powers = POWERS | dict.fromkeys(AREAS, 2)
     return {name: values * scale ** powers[name] for name, values in measures.items()}
 
 
-def _foreshortening(name: str, head: HeadFrame) -> Any:
+def foreshortening(name: str, head: HeadFrame, reliefs: dict[str, Relief] = RELIEFS) -> Any:
     """A measure as it is seen, over the same from the front."""
     if name in AREAS:  # teeth and tongue are seen through the opening
         name = "opening_area"
     if name in _WIDTHS:
-        return head.width_factor()
-    if name not in RELIEFS:  # it is already in the head's frame
+        return head.width_factor(reliefs[name])
+    if name not in reliefs:  # it is already in the head's frame
         return 1
-    height = head.height_factor(RELIEFS[name])
-    return height * head.width_factor() if POWERS[name] == 2 else height
+    height = head.height_factor(reliefs[name])
+    return height * head.width_factor(reliefs["spread"]) if POWERS[name] == 2 else height

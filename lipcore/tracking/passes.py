@@ -42,9 +42,9 @@ class Pass:
         self.damage: BrokenVideoError | None = None
         self.frames = self.frames_with_lips = 0
 
-    def recorded(self) -> "Pass":
-        """Also keep every frame's lips, for ``track``."""
-        self._recorder = Recorder()
+    def recorded(self, *, areas: bool = False) -> "Pass":
+        """Also keep every frame's lips for ``track``, with ``areas`` as ``lipcore.track`` does."""
+        self._recorder = Recorder(areas=areas)
         return self
 
     def __iter__(self) -> Iterator[Tracked[Frame]]:

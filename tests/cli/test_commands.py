@@ -69,6 +69,15 @@ def test_track_and_crop(cli, tmp_path, carphone_track):
             assert sum(1 for _ in container.decode(video=0)) == count
 
 
+def test_track_measures_teeth_and_tongue_on_request(cli, tmp_path):
+    video = samples.write_video(tmp_path / "smile.mp4", [samples.face()] * 3)
+    assert cli("track", video, "-o", tmp_path / "a.csv", "--areas") == (0, "", "")
+    table, areas = pd.read_csv(tmp_path / "a.csv"), lipcore.track(video, areas=True).areas
+    assert table["teeth_area"].to_numpy() == pytest.approx(areas["teeth_area"], rel=1e-4)
+    assert table["teeth_area"].min() > 10 * table["tongue_area"].max()
+    assert cli("track", video, "-o", tmp_path / "b.csv", "--areas", "--method", "dbn")[0] == 2
+
+
 @pytest.mark.parametrize(
     ("command", "output"), [("segment", "out.png"), ("track", "out.csv"), ("crop", "out.mp4")]
 )
