@@ -16,7 +16,8 @@ def wire_lips(left_raised=0.0, pout=0.0):
     angles = np.linspace(np.pi, 3 * np.pi, 32, endpoint=False)
     across, down = np.cos(angles), np.sin(angles)
     contours = []
-    for width, height, lean in ((0.4, 0.25, 0.35), (0.3, 0.1, 0.6)):
+    for width, height, name in ((0.4, 0.25, "outer_height"), (0.3, 0.1, "aperture")):
+        lean = measures.RELIEFS[name].lean  # as an average mouth does
         x, y = width * across, height * down
         z = -0.10 - (0.2 + pout) * (1 - (x / 0.4) ** 2) + lean * y
         z += 0.65 * (0.8 - 0.75) - 0.4 * left_raised * x / 0.4  # a wide or raised corner lies back
