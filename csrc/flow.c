@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "products.h"
+#include "vectors.h"
 
 #define AT(address) (*(lc_vector *)(address))
 

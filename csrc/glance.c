@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "products.h"
+#include "vectors.h"
 
 #define SIDE LC_GLANCE_SIDE
 #define CELLS LC_GLANCE_CELLS

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "products.h"
+#include "vectors.h"
 
 #define USUAL_LENGTH 16 /* of a piece of a line: as a constant, it is copied without a call */
 

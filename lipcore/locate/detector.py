@@ -15,13 +15,14 @@ from lipcore.windows import Window
 
 # Logits. The proposals' are low, as the closer look is the real test.
 _PROPOSED_FACE, _PROPOSED_MOUTH = -1.3, -1.0
-_HOPELESS = -3.0
-_ROLLED = -1.5
+_HOPELESS = -3.0  # no further look makes a face or a mouth of this
+_ROLLED = -1.5  # a face at any roll that is likelier than this is turned upright for another look
 _WORTH_TURNING = 1.5  # a proposal this likely, but refused, may only have had the wrong roll
 
 _UPRIGHT = 0.75  # radians; the face network measures a face that is rolled by less
 _SAME_SIZE = 1.5  # a ratio; proposals in one place that differ by more both get a look
 _MOST_LOOKS = 4
+_MOUTH_LOOKS = 2  # the second sees the mouth upright and at its size
 _NEAR_ENOUGH = 0.1  # a mismatch between a window and the face seen in it that needs no other look
 # A usual face, in widths of its mouth: its size, and how far its center is above the mouth.
 _FACE_SIZE, _MOUTH_DROP = 2.9, 0.75
@@ -154,7 +155,7 @@ def _settled(picture: Picture, window: Window, face: SeenFace, tolerance: float)
 
 def check_mouth(picture: Picture, window: Window) -> Candidate:
     """The mouth network's opinion of a place, and its upright window on the mouth there."""
-    for _ in range(2):
+    for _ in range(_MOUTH_LOOKS):
         outputs = finder.load().mouth.look(picture, window, layout.MOUTH_SIDE, layout.MOUTH_SPAN)
         window = kernels.decoded_window(outputs, window)
         if outputs[layout.LOGIT] < _HOPELESS:

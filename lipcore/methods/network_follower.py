@@ -27,6 +27,7 @@ from lipcore.settings import NetworkSettings
 from lipcore.windows import Window
 
 _STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
+_COMING_BACK = 1  # a logit; lips must be so much surer to come back than to stay, or they flicker
 _NEAR = 0.25  # mouth sizes; lips that jump further in a frame need their face to vouch for them
 _FACE_TOLERANCE = 0.14  # a window this far off is as good as a centered one
 _SURE_FACE = 2  # a logit; such a face keeps its follower while the lips are hidden
@@ -146,8 +147,7 @@ class NetworkFollower:
         if face is None:
             return False
         self.place = face.window
-        # Lips that come back must be a little surer than those that stay, or they would flicker.
-        threshold = self._finder.threshold + (1 if was_hidden else 0)
+        threshold = self._finder.threshold + (_COMING_BACK if was_hidden else 0)
         if sighting := search.on_face(self._finder.networks, picture, face, threshold):
             self._start(picture, sighting)
         return sighting is not None or face.logit > _SURE_FACE
@@ -173,7 +173,8 @@ class NetworkFollower:
     def _report(self, picture: Picture, seen: Observation) -> None:
         pursuit, face = self._pursuit, self._pursuit.face
         was_shut = self.lips is not None and self.lips.stage == "closed"
-        outer, inner, opening = pursuit.contours(seen.shut > (-_STICKY_SHUT if was_shut else 0))
+        is_shut = seen.shut > (-_STICKY_SHUT if was_shut else 0)
+        outer, inner, opening = pursuit.contours(shut=is_shut)
         self.place = face or detector.face_around(seen.window)
         self.lips = Lips(
             outer,

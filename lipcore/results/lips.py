@@ -98,7 +98,7 @@ class Lips:
         'closed'
         """
         both = points.view(np.float32).reshape(2, POINTS, 2)
-        opening = kernels.join_arcs(both, shut)
+        opening = kernels.join_arcs(both, shut=shut)
         stage = measures.stage_of(opening)
         return cls(both[0], both[1], shape, confidence, stage, face, track_id)
 

@@ -19,7 +19,7 @@ cdef const double[:, ::1] checked_polygon(polygon):
 
 
 def fill(polygon, int width, int height, origin=(0, 0)):
-    """The share of each pixel inside a clockwise (N, 2) polygon. The first pixel is at ``origin``."""
+    """The share of each pixel inside a clockwise (N, 2) polygon. The first is at ``origin``."""
     cdef const double[:, ::1] points = checked_polygon(polygon)
     cdef double first[2]
     fill_doubles(first, 2, origin)

@@ -38,7 +38,9 @@ def lip_normals(lips):
     return directions_of(lips, (2, LC_POINTS, 2), lc_lip_normals)
 
 
-cdef object directions_of(points, tuple shape, void (*kernel)(const float *, float *) noexcept nogil):
+cdef object directions_of(
+    points, tuple shape, void (*kernel)(const float *, float *) noexcept nogil
+):
     points = np.ascontiguousarray(points, np.float32)
     if points.shape[max(points.ndim - len(shape), 0) :] != shape:
         raise ValueError(f"the last axes must be {shape}, but the points are {points.shape}")

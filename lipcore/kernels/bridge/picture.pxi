@@ -56,7 +56,8 @@ cdef class Picture:
         self.picture.planes[0].channels, self.picture.planes[0].row_stride = 1, 2
 
     def __init__(
-        self, tuple planes not None, tuple maps not None, tuple color not None, int width, int height
+        self, tuple planes not None, tuple maps not None, tuple color not None,
+        int width, int height,
     ):
         cdef Py_buffer *view
         cdef lc_plane *plane

@@ -74,7 +74,9 @@ cdef class Pursuit:
         """
         cdef bint done, is_routine = False
         with nogil:
-            done = lc_look(hot, &self.reader.reader, &picture.picture, elapsed, face_span, self.state)
+            done = lc_look(
+                hot, &self.reader.reader, &picture.picture, elapsed, face_span, self.state
+            )
             if done and lc_is_routine(self.state, visible, near, picture.width, picture.height):
                 is_routine, done = True, lc_take(hot, &picture.picture, doubt, NULL, self.state)
         if not done:
@@ -101,7 +103,7 @@ cdef class Pursuit:
         """The latest reading, as ``LipReader.read`` gives it."""
         return self.reader.unpacked(&self.state.reading)
 
-    def contours(self, bint shut):
+    def contours(self, *, bint shut):
         """The estimate's outer and inner contour after ``join_arcs``, and what that returned."""
         cdef float lips[LC_COORDINATES]
         memcpy(lips, self.state.estimate, sizeof(lips))
