@@ -15,6 +15,7 @@ import sets
 from lipcore import Lips
 from lipcore.evaluation import scores
 from lipcore.evaluation.examples import Example
+from lipcore.geometry import contours
 from lipcore.geometry.contours import BOTTOM, TOP, Points
 from lipcore.training import teachers
 from lipcore.training.data import banks, face_labels, labels
@@ -52,7 +53,7 @@ class Portrait(NamedTuple):
         center, axis = example.corners
         middle, step = center - 0.7j * axis, abs(axis) / _MOUTH
         rgb, matrix = banks.cut(read_rgb(example.path), middle, step, (_SIDE, _SIDE))
-        return cls(rgb, banks.transform(example.outer, matrix), sets.traits(example)[0])
+        return cls(rgb, contours.transformed(example.outer, matrix), sets.traits(example)[0])
 
     @property
     def mouth(self) -> Window:
@@ -73,7 +74,7 @@ class Portrait(NamedTuple):
         """Rolled about its middle."""
         middle = complex(_SIDE - 1, _SIDE - 1) / 2
         rgb, matrix = banks.cut(self.rgb, middle, cmath.rect(1, np.radians(degrees)), (_SIDE,) * 2)
-        return Portrait(rgb, banks.transform(self.outer, matrix), self.tone)
+        return Portrait(rgb, contours.transformed(self.outer, matrix), self.tone)
 
     def part(self, left: float, up: float, right: float, down: float) -> "Portrait":
         """What lies within so many of the mouth's sizes from its center."""

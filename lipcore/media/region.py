@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipcore import kernels
 from lipcore.geometry.contours import Points
 from lipcore.kernels import Picture
 from lipcore.windows import Window, as_complex, as_points
@@ -34,10 +33,6 @@ class Region:
     def from_picture(self, points: Points) -> NDArray[np.float32]:
         """(..., 2) points of the picture, in the region."""
         return as_points((as_complex(points) - self._origin) / self._step)
-
-    def matrix(self) -> Points:
-        """``from_picture`` as a 2x3 matrix."""
-        return np.reshape(kernels.inverse(self.warp), (2, 3))
 
 
 def values_at(field: NDArray[Any], points: Points) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from lipcore.evaluation import details
 from lipcore.evaluation.examples import Example
 from lipcore.evaluation.meanings import Meaning
 from lipcore.evaluation.scores import Pixels
+from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
 from lipcore.training.data import banks, classes, mouths, parts
 from lipcore.training.data.banks import Bank, Row
@@ -34,7 +35,7 @@ def _row(example: Example, labelled: set[Meaning]) -> Row:
     window = mouth_window(as_complex(example.outer))
     rgb = mouths.read_rgb(example.path)
     crop, to_crop = banks.cut(rgb, window.center, window.axis / mouths.MOUTH_SIZE, mouths.CROP)
-    lips = banks.transform(np.array([example.outer, example.inner]), to_crop)
+    lips = contours.transformed(np.array([example.outer, example.inner]), to_crop)
     if mouths.gap(lips) < mouths.SHUT_GAP:
         lips = mouths.shut(lips)
     allowed = classes.from_photo(crop, lips)

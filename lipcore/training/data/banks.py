@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore import kernels
 from lipcore.geometry.contours import Points
+from lipcore.windows import Window
 
 Row = tuple[NDArray[np.uint8], dict[str, Any]]
 """A crop, and its row of the table."""
@@ -71,9 +73,8 @@ def cut(
 
     Also returns the 2x3 matrix from the picture to the crop.
     """
-    shift = complex(size[0] - 1, size[1] - 1) / 2 - center / axis
-    a = 1 / axis
-    to_crop = np.array([[a.real, -a.imag, shift.real], [a.imag, a.real, shift.imag]])
+    warp = Window(center, axis * size[0]).warp(*size, 1)
+    to_crop = np.reshape(kernels.inverse(warp), (2, 3))
     factor = int(np.ceil(abs(axis)))
     enlarged = to_crop * factor
     enlarged[:, 2] += (factor - 1) / 2
@@ -85,8 +86,3 @@ def cut(
         borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8), to_crop
-
-
-def transform(points: Points, matrix: Points) -> Points:
-    """Apply a 2x3 matrix to (..., 2) points."""
-    return (points @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)

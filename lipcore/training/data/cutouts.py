@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from lipcore import progress
+from lipcore.geometry import contours
 from lipcore.geometry.contours import Points
 from lipcore.training.data import banks, datasets, labels, mouths, sources
 from lipcore.training.data.banks import Row
@@ -117,5 +118,5 @@ def _scaled(rgba: NDArray[np.uint8], rng: np.random.Generator) -> Row:
     size = np.exp(rng.uniform(*np.log(_SIZES))) * mouths.MOUTH_SIZE
     step = max(len(inside) ** 0.5 / size, 0.8)  # enlarged ones would be known by their blur
     crop, to_crop = banks.cut(rgba, complex(*inside.mean(axis=0)), step, (SIDE, SIDE))
-    joints = banks.transform(rng.choice(inside, JOINTS), to_crop)
+    joints = contours.transformed(rng.choice(inside, JOINTS), to_crop)
     return crop, {"joints": joints, "group": "object", "weight": 1.0, "held_out": False}

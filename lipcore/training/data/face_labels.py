@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.geometry import contours
 from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, Points
 from lipcore.results.face import pose_of, rotation_of
 from lipcore.training import teachers
@@ -148,11 +149,11 @@ class SecondLook:
             crop, to_crop = banks.cut(rgb, face.center, face.size / size, (side, side))
             to_picture = np.asarray(cv2.invertAffineTransform(to_crop), float)
             if (found := self._detect(crop)) is not None:
-                views.append(banks.transform(found, to_picture))
+                views.append(contours.transformed(found, to_picture))
             if (found := self._detect(crop[:, ::-1])) is not None:
                 found[:, 0] = side - 1 - found[:, 0]
                 found[:2, 0], found[2:] = found[1::-1, 0].copy(), found[2:][SWAP_SIDES]
-                views.append(banks.transform(found, to_picture))
+                views.append(contours.transformed(found, to_picture))
         if not views:
             return face._replace(score=min(face.score, labels.SURE_FACE))
         median = np.median(views, axis=0)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.geometry import contours
 from lipcore.training import teachers
 from lipcore.training.data import banks, datasets, mouths
 from lipcore.training.data.banks import Row
@@ -35,7 +36,7 @@ def rows(root: Path, sets: Sequence[str]) -> Iterator[Row]:
             crop, to_crop = banks.cut(
                 rgb, complex(points[1:].mean()), palm / _PALM, (things.SIDE, things.SIDE)
             )
-            joints = banks.transform(joints, to_crop)
+            joints = contours.transformed(joints, to_crop)
             yield (
                 np.dstack([crop, _outline(joints.round().astype(np.int32))]),
                 {

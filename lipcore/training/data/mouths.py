@@ -144,7 +144,7 @@ def cut(
             3 if group != "unlabelled" and gap(lips) > 0.25 else 1
         )
     return crop, {
-        "lips": banks.transform(lips, to_crop),
+        "lips": contours.transformed(lips, to_crop),
         "group": group,
         "weight": weight,
         "held_out": False,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
+from lipcore.geometry import contours
 from lipcore.geometry.contours import LEFT, RIGHT, TOP, Points
 from lipcore.training.data import banks, classes, mouths
 from lipcore.training.data.banks import Bank, Row
@@ -83,7 +84,7 @@ def cut(
         ),
         np.uint8,
     )
-    return _row(crop, allowed, banks.transform(lips, to_crop), group, held_out, 1)
+    return _row(crop, allowed, contours.transformed(lips, to_crop), group, held_out, 1)
 
 
 def _changed(shut: Mouth, wide: Mouth, rng: np.random.Generator) -> tuple[str, Mouth]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipcore import progress
+from lipcore.geometry import contours
 from lipcore.training.data import banks, datasets, face_labels, labels, mouths
 from lipcore.training.data.datasets import Photo
 from lipcore.training.data.face_labels import FaceLabel
@@ -75,11 +76,11 @@ def cut(rgb: NDArray[np.uint8], window: Window, faces: Sequence[FaceLabel], grou
     nearest = sorted(faces, key=lambda face: abs(face.center - window.center))
     for i, face in enumerate(nearest[:_MOST_FACES]):
         box = face.box.reshape(2, 2)
-        row["points"][i] = banks.transform(np.r_[[box.mean(axis=0)], face.points], to_crop)
-        row["lips"][i] = banks.transform(face.lips, to_crop)
+        row["points"][i] = contours.transformed(np.r_[[box.mean(axis=0)], face.points], to_crop)
+        row["lips"][i] = contours.transformed(face.lips, to_crop)
         row["sizes"][i] = (box[1] - box[0]) * FACE_SIZE / abs(window.axis)
         row["poses"][i], row["trust"][i], row["scores"][i] = face.pose, face.trust, face.score
-    corners = banks.transform(
+    corners = contours.transformed(
         np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * (np.array(rgb.shape[1::-1]) - 1), to_crop
     )
     row["filled"] = np.clip([corners.min(axis=0), corners.max(axis=0)], 0, CROP - 1)
