@@ -61,6 +61,11 @@ def milliseconds(
     return [statistics.median(taken[1:]) for taken in times]
 
 
+def processor_milliseconds(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
+    """The same in this process's processor time, which other programs disturb less."""
+    return milliseconds(*calls, rounds=rounds, clock=time.process_time)
+
+
 def passes(make: Callable[[], Callable[[object], object]], frames: list) -> Callable[[], None]:
     """Time a whole pass. Trackers are made ahead, outside the time."""
     made = [make() for _ in range(4)]

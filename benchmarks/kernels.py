@@ -37,7 +37,7 @@ def gmm(data: Path) -> None:
     harness.require_cores(1)
     features = RNG.random((100, 160, 3))
     peer = GaussianMixture(5, covariance_type="diag", random_state=0).fit(features[0])
-    times = harness.milliseconds(
+    times = harness.processor_milliseconds(
         lambda: kernels.gmm_log_likelihood(features, peer.weights_, peer.means_, peer.covariances_),
         lambda: peer.score_samples(features.reshape(-1, 3)),
         rounds=101,
@@ -78,7 +78,7 @@ def level_set(data: Path) -> None:
                 break
         flow = partial(kernels.evolve_level_set, start, speed, curvature=0.5)
         duration = next(t for t in range(20, 200) if _overlap(flow(duration=t) < 0, ours) > 0.99)
-        times = harness.milliseconds(
+        times = harness.processor_milliseconds(
             partial(flow, duration=duration),
             lambda peer=peer, images=images: peer.Execute(*images),
             flow,
@@ -98,7 +98,7 @@ def resampling(data: Path) -> None:
     rows = []
     for count in (1000, 100_000):
         weights = RNG.normal(0, 2, (20, count))
-        times = harness.milliseconds(
+        times = harness.processor_milliseconds(
             lambda weights=weights: [kernels.resample(each, seed=0) for each in weights],
             lambda weights=weights: [
                 peer.systematic(peer.exp_and_normalise(each)) for each in weights
@@ -140,7 +140,7 @@ def network(data: Path) -> None:
     lips, work, rows = networks.network(arrays, standardize=True), _multiply_adds(arrays), []
     for name in reversed(kernels.instruction_sets()):
         kernels.use_instruction_set(name)
-        whole, cutting = harness.milliseconds(
+        whole, cutting = harness.processor_milliseconds(
             partial(lips.run, picture, *window), partial(picture.sample, *window), rounds=499
         )
         rate, limit = work / (whole - cutting) / 1e6, ("", "")
@@ -204,7 +204,7 @@ def runtimes(data: Path) -> None:
         (
             (
                 name,
-                *harness.milliseconds(call, rounds=999),
+                *harness.processor_milliseconds(call, rounds=999),
                 f"{np.abs(call().ravel()[: layout.COORDINATES] - ours).max():.5f}",
             )
             for name, call in calls.items()

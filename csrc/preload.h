@@ -29,6 +29,14 @@ static inline double lc_lines_of(lc_rows rows)
     return rows.count * ((double)rows.length / LC_CACHE_LINE + 1);
 }
 
+/* Each row of a frame is on a page of its own, and finding a page takes longer than fetching a
+ * line. This has the processor look for all of them at once. */
+static inline void lc_find_pages(lc_rows rows)
+{
+    for (; rows.count > 0; rows.count--, rows.start += (uintptr_t)rows.stride)
+        LC_PREFETCH(rows.start);
+}
+
 /* Ask for up to `count` rows, and take them off the front. */
 static inline void lc_preload_rows(lc_rows *rows, int count)
 {

@@ -16,7 +16,7 @@
 
 /* A window's rectangle is asked for ahead, unless its taps would leave most of that unread. */
 #define LINES_A_TAP 1
-#define HEAD_START 12 /* rows */
+#define HEAD_START 8 /* rows */
 
 /* Where taps lie in a pixel, for 1, 2 and 4 of them. No two share a row or a column, so level and
  * upright edges come out as smooth as from a grid of their number squared. */
@@ -214,6 +214,7 @@ static void start_preload(view *on, int twin, const lc_grid *grid)
         rows->count = 0;
         return;
     }
+    lc_find_pages(*rows);
     if (on->m[4] < 0) /* upside down */
         rows->start += (uintptr_t)((rows->count - 1) * rows->stride), rows->stride = -rows->stride;
     const double slant = fabsf(on->m[3]) * (float)grid->width / (float)(1 << on->bits);
