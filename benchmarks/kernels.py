@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from skimage import data as scenery
 
 import harness
 from lipcore import kernels, models
@@ -131,11 +132,16 @@ def _peak(variant: str) -> int:
         return int(subprocess.check_output(program))
 
 
+def _mouth() -> kernels.Picture:
+    """A picture whose first pixels are a window on a mouth."""
+    return pictures.from_array(scenery.astronaut()[121:220, 192:291])
+
+
 def network(data: Path) -> None:
     """One pass of the lip network with each variant, beside the processor's limit."""
     harness.require_cores(1)
     arrays = models.part(models.read("network"), "lips")
-    picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
+    picture = _mouth()
     window = pictures.IDENTITY, layout.WIDTH, layout.HEIGHT
     lips, work, rows = networks.network(arrays, standardize=True), _multiply_adds(arrays), []
     for name in reversed(kernels.instruction_sets()):
@@ -186,7 +192,7 @@ def runtimes(data: Path) -> None:
 
     harness.require_cores(1)
     arrays = models.part(models.read("network"), "lips")
-    picture = pictures.from_array(RNG.integers(0, 256, (99, 99, 3), np.uint8))
+    picture = _mouth()
     window = pictures.IDENTITY, layout.WIDTH, layout.HEIGHT
     pixels = picture.sample(*window, standardize=True).transpose(2, 0, 1)[None].copy()
     options = onnxruntime.SessionOptions()
