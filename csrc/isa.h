@@ -17,7 +17,7 @@
  * are slower, and one index into many, which spill. */
 #define LC_SCALAR(value)                                                                           \
     __extension__({                                                                                \
-        __typeof__(value) kept = (value);                                                          \
+        __typeof__((value) + 0) kept = (value); /* the sum drops a const */                        \
         __asm__("" : "+r"(kept));                                                                  \
         kept;                                                                                      \
     })

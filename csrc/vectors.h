@@ -25,6 +25,15 @@ typedef int32_t lc_sums __attribute__((vector_size(4 * LC_LANES), aligned(4), ma
 #endif
 #endif
 
+/* AVX2 and AVX-512 name most operations alike. */
+#if LC_LANES == 16
+#define LC_AVX(name) _mm512_##name
+#define LC_ON_WHOLES(name, a, b) (lc_sums) LC_AVX(name)((__m512i)(a), (__m512i)(b))
+#elif LC_LANES == 8
+#define LC_AVX(name) _mm256_##name
+#define LC_ON_WHOLES(name, a, b) (lc_sums) LC_AVX(name)((__m256i)(a), (__m256i)(b))
+#endif
+
 LC_INLINE lc_vector lc_floats(lc_sums sums)
 {
 #if LC_LANES == 1
@@ -47,10 +56,8 @@ LC_INLINE lc_sums lc_wholes(lc_vector values)
 /* In each lane, the dot product of the two signed 16-bit halves. */
 LC_INLINE lc_sums lc_dot_halves(lc_sums a, lc_sums b)
 {
-#if LC_LANES == 16
-    return (lc_sums)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#elif LC_LANES == 8
-    return (lc_sums)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#if LC_LANES >= 8
+    return LC_ON_WHOLES(madd_epi16, a, b);
 #elif LC_LANES == 4 && defined(__SSE2__)
     return (lc_sums)_mm_madd_epi16((__m128i)a, (__m128i)b);
 #elif LC_LANES == 4 && defined(__aarch64__)
@@ -94,10 +101,8 @@ LC_INLINE void lc_next_pixels(lc_cursor *at)
 
 LC_INLINE lc_vector lc_root(lc_vector values)
 {
-#if LC_LANES == 16
-    return _mm512_sqrt_ps(values);
-#elif LC_LANES == 8
-    return _mm256_sqrt_ps(values);
+#if LC_LANES >= 8
+    return LC_AVX(sqrt_ps)(values);
 #else
     for (int i = 0; i < LC_LANES; i++)
         LC_LANE(values, i) = sqrtf(LC_LANE(values, i));
@@ -107,10 +112,8 @@ LC_INLINE lc_vector lc_root(lc_vector values)
 
 LC_INLINE lc_sums lc_least(lc_sums a, lc_sums b)
 {
-#if LC_LANES == 16
-    return (lc_sums)_mm512_min_epi32((__m512i)a, (__m512i)b);
-#elif LC_LANES == 8
-    return (lc_sums)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#if LC_LANES >= 8
+    return LC_ON_WHOLES(min_epi32, a, b);
 #elif LC_LANES == 4 && defined(__ARM_NEON)
     return (lc_sums)vminq_s32((int32x4_t)a, (int32x4_t)b);
 #else
@@ -120,10 +123,8 @@ LC_INLINE lc_sums lc_least(lc_sums a, lc_sums b)
 
 LC_INLINE lc_sums lc_most(lc_sums a, lc_sums b)
 {
-#if LC_LANES == 16
-    return (lc_sums)_mm512_max_epi32((__m512i)a, (__m512i)b);
-#elif LC_LANES == 8
-    return (lc_sums)_mm256_max_epi32((__m256i)a, (__m256i)b);
+#if LC_LANES >= 8
+    return LC_ON_WHOLES(max_epi32, a, b);
 #elif LC_LANES == 4 && defined(__ARM_NEON)
     return (lc_sums)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
 #else
@@ -150,10 +151,8 @@ LC_INLINE lc_vector lc_smaller(lc_vector a, lc_vector b)
 {
 #if LC_LANES == 1
     return a < b ? a : b;
-#elif LC_LANES == 16
-    return _mm512_min_ps(a, b);
-#elif LC_LANES == 8
-    return _mm256_min_ps(a, b);
+#elif LC_LANES >= 8
+    return LC_AVX(min_ps)(a, b);
 #elif defined(__SSE2__)
     return _mm_min_ps(a, b);
 #else
@@ -166,10 +165,8 @@ LC_INLINE lc_vector lc_larger(lc_vector a, lc_vector b)
 {
 #if LC_LANES == 1
     return a > b ? a : b;
-#elif LC_LANES == 16
-    return _mm512_max_ps(a, b);
-#elif LC_LANES == 8
-    return _mm256_max_ps(a, b);
+#elif LC_LANES >= 8
+    return LC_AVX(max_ps)(a, b);
 #elif defined(__SSE2__)
     return _mm_max_ps(a, b);
 #elif defined(__ARM_NEON)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import samples
 from lipcore import kernels, models
+from lipcore.geometry import contours
 from lipcore.media import pictures
 from reference import twins
 
@@ -23,10 +24,39 @@ def test_sample_agrees_with_twin(seed, gray, step):
     width, height = rng.integers(1, 80), rng.integers(1, 9)
     expected, picture = twins.sample(pixels, warp, width, height), pictures.from_array(pixels)
     np.testing.assert_allclose(picture.sample(warp, width, height), expected, atol=0.05)
+    np.testing.assert_allclose(picture.sample_bytes(warp, width, height), expected, atol=0.55)
     np.testing.assert_allclose(
         picture.sample(warp, width, height, standardize=True),
         twins.standardize(expected),
         atol=0.01,
+    )
+
+
+@pytest.mark.parametrize("rough", [False, True])
+@pytest.mark.parametrize("step", [1.1, 2.3, 7.1])
+def test_a_network_that_does_not_standardize_sees_the_window_in_whole_levels(step, rough):
+    pixels = np.random.default_rng(0).integers(0, 256, (50, 170, 3), np.uint8)
+    layer = np.eye(3).reshape(3, 1, 1, 3), np.zeros(3), 0, -1, 1, 1, 1, 1, False
+    network = kernels.Network([layer], standardize=False)
+    warp = step, 0.21, -2.043, -0.21, step, 1.017  # no tap lies on a sample
+    seen = network.run(pictures.from_array(pixels), warp, 27, 9, rough=rough)
+    expected = np.pad(twins.sample(pixels, warp, 27, 9, rough), ((1, 1), (1, 1), (0, 0)))
+    np.testing.assert_allclose(seen, expected, atol=0.6)
+
+
+@pytest.mark.parametrize("flip", [np.s_[:], np.s_[::-1]], ids=["down", "up"])
+def test_a_picture_wider_than_the_fixed_point_keeps_its_pixels(flip):
+    pixels = np.random.default_rng(0).integers(0, 256, (3, 70_000, 3), np.uint8)[flip]
+    end = pictures.from_array(pixels).sample_bytes((1, 0, 69_900, 0, 1, 0), 100, 3)
+    np.testing.assert_array_equal(end, pixels[:, -100:])
+
+
+def test_a_warp_and_its_inverse_cancel():
+    warp, points = (2, 1, 5, -0.5, 3, 7), np.array([(1.0, 2), (-3, 4), (9, 0)])
+    moved = contours.transformed(points, warp)
+    assert kernels.extent(moved) == (3, 2.5, 23, 20.5)
+    np.testing.assert_allclose(
+        contours.transformed(moved, kernels.inverse(warp)), points, atol=1e-6
     )
 
 

@@ -53,16 +53,20 @@ def evolve_level_set(phi, speed, stopping, curvature, duration):
     return phi
 
 
-def sample(pixels, warp, width, height):
+def sample(pixels, warp, width, height, rough=False):
     matrix = np.reshape(warp, (2, 3))
     area = abs(np.linalg.det(matrix[:, :2]))
-    eighths = (
-        (-1 - 3j) * 1j ** np.arange(4) if area > 10 else [2 + 2j, -2 - 2j] if area > 2 else [0]
-    )
+    taps = [0], [2 + 2j, -2 - 2j], (-1 - 3j) * 1j ** np.arange(4)
+    eighths = taps[np.searchsorted([8] if rough else [2, 10], area)]
     places = (
         np.arange(width) + 1j * np.arange(height)[:, None] + np.reshape(eighths, (-1, 1, 1)) / 8
     )
     x, y = np.tensordot(matrix, [places.real, places.imag, np.ones(places.shape)], 1)
+    if rough and area > 2:
+        x, y = (
+            np.floor(a).clip(0, n - 2) + 0.5
+            for a, n in zip((x, y), pixels.shape[1::-1], strict=True)
+        )
     return bilinear(pixels, x, y).mean(axis=0)
 
 
