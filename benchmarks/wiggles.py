@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import lipcore
-from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, filled, outline
+from lipcore.geometry.contours import BOTTOM, LEFT, RIGHT, TOP, coverage, outline
 from lipcore.windows import ComplexPoints, as_complex, as_points
 
 Rgb = NDArray[np.uint8]
@@ -84,7 +84,7 @@ def frames(
     noise = rng.normal(0, 2, (2 * SIDE, 2 * SIDE, 3)).astype(np.float32)
     layer = rgb
     if movement.leaves_teeth:
-        opening = filled(outline(as_points(contours[1]).astype(np.float32)), (SIDE, SIDE))
+        opening = coverage(outline(as_points(contours[1]).astype(np.float32)), (SIDE, SIDE))
         opaque = 1 - cv2.erode(opening, np.ones((3, 1)))[..., None]  # the lips keep their edges
         layer = np.dstack([rgb * opaque, opaque])
         sizes = sizes - sizes.max()  # what lies behind the lips is not known, so they only close
