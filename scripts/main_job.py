@@ -7,6 +7,7 @@ It needs the ``demo`` extra. ``release.py`` compares the results of one platform
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,8 +35,8 @@ def command(*arguments: object) -> None:
     subprocess.run([sys.executable, "-P", "-m", "lipcore", *map(str, arguments)], check=True)
 
 
-def track_a_file(folder: Path) -> None:
-    """From an H.264 file to a table, with lips in every row."""
+def track_files(folder: Path) -> None:
+    """From H.264 files to tables with lips in every row: one alone, then two with two workers."""
     clip, table = folder / "talk é.mp4", folder / "lips.csv"
     with av.open(str(clip), "w") as file:
         stream = file.add_stream("libx264", 25, width=256, height=256)
@@ -43,6 +44,15 @@ def track_a_file(folder: Path) -> None:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         file.mux(stream.encode(None))
     command("track", clip, "-o", table)
+    check_table(table)
+    shutil.copy(clip, folder / "again.mp4")
+    command("track", folder, "-o", folder / "tracks", "--format", "csv", "--jobs", 2)
+    for name in ("talk é.csv", "again.csv"):
+        check_table(folder / "tracks" / name)
+
+
+def check_table(table: Path) -> None:
+    """Exit unless it has the clip's one person in every frame."""
     with table.open(newline="") as rows:
         people = [row["track_id"] for row in csv.DictReader(rows)]
     if people != ["0"] * FRAMES:
@@ -76,7 +86,7 @@ def main(results: Path) -> None:
     results.write_text(json.dumps(by_variant))
     with tempfile.TemporaryDirectory() as folder:
         command("demo", "-o", Path(folder, "demo.png"))
-        track_a_file(Path(folder))
+        track_files(Path(folder))
 
 
 if __name__ == "__main__":
