@@ -20,6 +20,7 @@ SCALE_STEP = 1.25
 STRIDE = 2
 
 _MARGIN = 2
+_LARGE = 4000  # pixels; the few scales with more took most of the time, and get a longer stride
 _PLACES = 16  # the most that are kept of one scale; a face takes up to four
 _CANDIDATES = 4
 _LEAST_LOGIT = 0.5  # of the coarse classifier, for a candidate
@@ -81,10 +82,10 @@ def frame_on(model: DbnModel, mouth: Window) -> Thetas:
     return frame
 
 
-def sliding(pixels: Values) -> Values:
-    """The coarse classifier's input at every ``STRIDE``-th place, row by row."""
-    windows = sliding_window_view(pixels, (COARSE_SIDE, COARSE_SIDE, 3))[::STRIDE, ::STRIDE]
-    return patches.standardized(windows)
+def sliding(pixels: Values, stride: int = STRIDE) -> Values:
+    """The coarse classifier's input at every ``stride``-th place, row by row."""
+    windows = sliding_window_view(pixels, (COARSE_SIDE, COARSE_SIDE, 3))
+    return patches.standardized(windows[::stride, ::stride])
 
 
 def face_pixels(picture: Picture, mouth: Window) -> Values:
@@ -103,6 +104,13 @@ def face_at(model: DbnModel, picture: Picture, mouth: Window) -> Verdict:
     """What the coarse classifier makes of the face that would be around a mouth."""
     outputs = model.coarse(patches.standardized(patches.opponent(face_pixels(picture, mouth))))
     return Verdict(float(face_logits(outputs)[0]), _corrected(mouth, outputs[0]))
+
+
+def face_near(model: DbnModel, picture: Picture, mouth: Window) -> Verdict:
+    """``face_at`` twice, the second time where the first one points. One look alone is noisy."""
+    first = face_at(model, picture, mouth)
+    second = face_at(model, picture, first.mouth)
+    return Verdict((first.logit + second.logit) / 2, second.mouth)
 
 
 def _corrected(mouth: Window, outputs: Values) -> Window:
@@ -145,13 +153,14 @@ def _levels(picture: Picture, smallest: float, largest: float) -> Iterator[tuple
 def _scan(model: DbnModel, picture: Picture, pixels: Values, cell: complex) -> list[Verdict]:
     """The likeliest mouths at one scale. Their logits include the prior, as in eq. 11."""
     padded = cv2.copyMakeBorder(pixels, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
-    outputs = model.coarse(sliding(padded))
+    stride = STRIDE if pixels.size <= 3 * _LARGE else STRIDE + 1
+    outputs = model.coarse(sliding(padded, stride))
     logits = face_logits(outputs)
     likely = np.flatnonzero(logits > _LEAST_LOGIT)
     if not likely.size:
         return []
-    places = np.divmod(likely, (padded.shape[1] - COARSE_SIDE) // STRIDE + 1)
-    y, x = np.multiply(places, STRIDE) + COARSE_SIDE / 2 - _MARGIN
+    places = np.divmod(likely, (padded.shape[1] - COARSE_SIDE) // stride + 1)
+    y, x = np.multiply(places, stride) + COARSE_SIDE / 2 - _MARGIN
     width = cell.real * COARSE_SIDE / COARSE_SPAN
     centers = x * cell.real + 1j * (y * cell.imag + COARSE_DROP * width)
     scores = logits[likely] + log_prior(model, upright(model, centers, width), picture)

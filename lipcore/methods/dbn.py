@@ -13,6 +13,7 @@ from lipcore.geometry.contours import LEFT, RIGHT
 from lipcore.kernels import Picture
 from lipcore.locate import detector, rigid
 from lipcore.locate.pyramid import Part
+from lipcore.locate.rigid import Verdict
 from lipcore.methods.method import Method
 from lipcore.models import shapes
 from lipcore.models.dbn import DbnModel, load
@@ -32,14 +33,12 @@ _SMALLEST_MOUTH = 8  # pixels
 _RIGID_WEIGHT = 2
 _TO_FIND = 5.0  # under 1% of pictures without a face reach it
 _TO_KEEP = 0.5  # for lips that are being followed
-_TO_GO_ON = -1.0  # for a candidate to be searched again
+_TO_GO_ON = -1.5  # for a candidate to get a contour, and then a second search
 
 # Logits of the coarse classifier.
-_WORTH_A_SEARCH = -2.0  # where someone is expected
-_STILL_A_FACE = 1.0  # at a candidate of the sliding search
+_WORTH_A_SEARCH = -1.0  # where someone is expected
+_STILL_A_FACE = 1.5  # at a candidate of the sliding search
 _TO_WAIT = 0.0  # on a face whose lips cannot be seen
-
-_WORTH_A_CONTOUR = -3.5  # the rigid classifier's logit, after one search around a candidate
 
 # Probabilities of the rigid classifier.
 _PROMISING = 0.1  # above this a search is repeated around its own result
@@ -83,9 +82,9 @@ class DbnFinder:
         def is_free(mouth: Window) -> bool:
             return not any(map(detector.face_around(mouth).overlaps, taken))
 
-        for mouths in self._candidates(picture, hints, parts):
+        for faces in self._candidates(picture, hints, parts):
             # The nose and the chin of a face may pass too, so the best of a group goes first.
-            found = [self._confirmed(picture, mouth) for mouth in mouths if is_free(mouth)]
+            found = [self._confirmed(picture, face) for face in faces if is_free(face.mouth)]
             for seen, _ in sorted(filter(None, found), key=lambda each: -each.evidence):
                 if is_free(mouth := mouth_window(seen.contours[0])):
                     taken.append(detector.face_around(mouth))
@@ -97,43 +96,42 @@ class DbnFinder:
             return LastDetection(seen)
         return ContourFilter(seen, self.model, self._motion, self.settings.particles, self._rng)
 
-    def face_around(self, picture: Picture, contour: ComplexPoints) -> rigid.Verdict:
+    def face_around(self, picture: Picture, contour: ComplexPoints) -> Verdict:
         """Whether a contour lies in a face, and where that has its mouth.
 
         A user's box stands for a face.
         """
         mouth = Window.between(contour[LEFT], contour[RIGHT])
         if self._hint:
-            return rigid.Verdict(_TO_FIND, mouth)
-        first = rigid.face_at(self.model, picture, mouth)
-        second = rigid.face_at(self.model, picture, first.mouth)
-        return rigid.Verdict((first.logit + second.logit) / 2, second.mouth)
+            return Verdict(_TO_FIND, mouth)
+        return rigid.face_near(self.model, picture, mouth)
 
     def _candidates(
         self, picture: Picture, hints: Sequence[Window], parts: Sequence[Part]
-    ) -> Iterator[list[Window]]:
-        """Groups of places that may be mouths: where people are expected, then in each part."""
+    ) -> Iterator[list[Verdict]]:
+        """Groups of faces that may have lips: where people are expected, then in each part."""
 
-        def in_faces(mouths: Iterable[Window], least_logit: float) -> list[Window]:
-            verdicts = (rigid.face_at(self.model, picture, mouth) for mouth in mouths)
-            return [mouth for logit, mouth in verdicts if logit > least_logit]
+        def faces_at(mouths: Iterable[Window], least_logit: float) -> list[Verdict]:
+            faces = (rigid.face_near(self.model, picture, mouth) for mouth in mouths)
+            return [face for face in faces if face.logit > least_logit]
 
         if self._hint:
-            yield [Window(self._hint.center, self._hint.axis * share) for share in _BOX_SHARES]
+            center, axis = self._hint
+            yield [Verdict(_TO_FIND, Window(center, axis * share)) for share in _BOX_SHARES]
             return
-        yield in_faces(map(detector.mouth_within, hints), _WORTH_A_SEARCH)
+        yield faces_at(map(detector.mouth_within, hints), _WORTH_A_SEARCH)
         for part in parts:
-            yield in_faces(rigid.candidates(self.model, picture, *_SIZES[part]), _STILL_A_FACE)
+            yield faces_at(rigid.candidates(self.model, picture, *_SIZES[part]), _STILL_A_FACE)
 
-    def _confirmed(self, picture: Picture, mouth: Window) -> _Found | None:
+    def _confirmed(self, picture: Picture, face: Verdict) -> _Found | None:
         """The lips at a candidate, if both classifiers are sure of them.
 
         Most candidates are none, so a first look is cheap, and regresses one contour.
         """
         model, settings = self.model, self.settings
-        sight = dbn.Sight(picture, rigid.frame_on(model, mouth))
+        sight = dbn.Sight(picture, rigid.frame_on(model, face.mouth))
         frames = dbn.search(model, sight, 1, dbn.THOROUGH if self._hint else dbn.QUICK)
-        if dbn.lips_logit(frames.logits)[0] < _WORTH_A_CONTOUR:
+        if _RIGID_WEIGHT * dbn.lips_logit(frames.logits)[0] + face.logit < _TO_GO_ON:
             return None
         seen = dbn.finish(model, picture, sight, frames)
         if not is_lips(seen, picture, min(_PROMISING, settings.find_probability)):
@@ -145,18 +143,18 @@ class DbnFinder:
         face = self.face_around(picture, seen.contours[0])
         return _Found(seen, _evidence(seen, face)) if self.is_sure(picture, seen, face) else None
 
-    def is_sure(self, picture: Picture, seen: Detections, face: rigid.Verdict) -> bool:
+    def is_sure(self, picture: Picture, seen: Detections, face: Verdict) -> bool:
         """Whether detections are clear enough to start a track."""
         is_likely = is_lips(seen, picture, self.settings.find_probability)
         return is_likely and _evidence(seen, face) > _TO_FIND and not _is_off(seen, face)
 
 
-def _is_off(seen: Detections, face: rigid.Verdict) -> bool:
+def _is_off(seen: Detections, face: Verdict) -> bool:
     left, right = seen.contours[0, [LEFT, RIGHT]].tolist()
     return bool(abs(face.mouth.center - (left + right) / 2) > _OFF_THE_MOUTH * abs(right - left))
 
 
-def _evidence(seen: Detections, face: rigid.Verdict) -> float:
+def _evidence(seen: Detections, face: Verdict) -> float:
     chance = min(max(float(seen.probabilities[0]), 1e-6), 1 - 1e-6)
     return _RIGID_WEIGHT * math.log(chance / (1 - chance)) + face.logit
 
