@@ -57,9 +57,29 @@ static void place_cells(const lc_plane *plane, int width, int height, cells *res
         /* The floats of very large numbers may have been rounded up. */
         *(lc_sums *)(at->offsets + i) =
             lc_least(row, (lc_sums){0} + plane->height - 1) * plane->row_stride +
-            lc_least(column, (lc_sums){0} + last_column) * channels;
+            lc_least(column, (lc_sums){0} + last_column) * plane->pixel_stride;
     }
     at->step = step, at->length = fits ? run : 1;
+}
+
+/* The same bytes as if the plane were packed. */
+static void fill_scattered(const lc_plane *plane, const cells *at, float *gray)
+{
+    int32_t ways[8 * WORDS];
+    for (int k = 0; k < 8 * WORDS; k++) {
+        const int byte = k / 8 * at->step + k % 8;
+        ways[k] = byte / plane->channels * plane->pixel_stride +
+                  byte % plane->channels * plane->channel_stride;
+    }
+    for (int i = 0; i < CELLS; i++) {
+        const uint8_t *first = plane->data + at->offsets[i];
+        int32_t sum = 0;
+        LC_PREFETCH(plane->data + at->offsets[(i + AHEAD) % CELLS] + ways[4 * WORDS]);
+        LC_UNROLL
+        for (int k = 0; k < 8 * WORDS; k++)
+            sum += LC_SCALAR(first[ways[k]]);
+        gray[i] = (float)sum * (1.f / (8 * WORDS));
+    }
 }
 
 static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
@@ -70,6 +90,10 @@ static void fill_gray(const lc_plane *plane, int width, int height, float *gray)
     if (at.length == 1) {
         for (int i = 0; i < CELLS; i++)
             gray[i] = data[at.offsets[i]];
+        return;
+    }
+    if (!lc_is_packed(plane)) {
+        fill_scattered(plane, &at, gray);
         return;
     }
     /* Each row is on pages of its own. Finding those takes longest, so all are sought at once. */

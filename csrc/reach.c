@@ -1,6 +1,9 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "sample.h"
+
+#define WIDEST_PIXEL 8 /* bytes; samples that lie further apart are not asked for as rows */
 
 static int clamped(double value, int low, int high)
 {
@@ -22,40 +25,59 @@ static void reach(const lc_plane *plane, const lc_grid *grid, int box[4])
     }
 }
 
+static const uint8_t *sample_at(const lc_plane *plane, int x, int y)
+{
+    return plane->data + (ptrdiff_t)y * plane->row_stride + (ptrdiff_t)x * plane->pixel_stride;
+}
+
 lc_rows lc_rows_under(const lc_plane *plane, const lc_grid *grid)
 {
     int box[4];
     reach(plane, grid, box);
-    const uint8_t *start = plane->data + box[1] * plane->row_stride + box[0] * plane->channels;
-    return (lc_rows){(uintptr_t)start, plane->row_stride, box[2] * plane->channels, box[3]};
+    const int apart = abs(plane->pixel_stride);
+    const int first = plane->pixel_stride < 0 ? box[0] + box[2] - 1 : box[0];
+    return (lc_rows){(uintptr_t)sample_at(plane, first, box[1]), plane->row_stride,
+                     (ptrdiff_t)box[2] * apart, apart <= WIDEST_PIXEL ? box[3] : 0};
 }
 
 ptrdiff_t lc_excerpt_size(const lc_picture *picture, const lc_grid *grid)
 {
     ptrdiff_t size = 0;
     for (int p = 0; p < picture->plane_count; p++) {
-        const lc_rows rows = lc_rows_under(&picture->planes[p], grid);
-        size += rows.count * rows.length;
+        int box[4];
+        reach(&picture->planes[p], grid, box);
+        size += (ptrdiff_t)box[2] * box[3] * picture->planes[p].channels;
     }
     return size;
+}
+
+static void pack_row(const lc_plane *plane, const uint8_t *from, int width, uint8_t *restrict to)
+{
+    const ptrdiff_t channels = plane->channels, apart = plane->pixel_stride;
+    if (lc_is_packed(plane)) {
+        memcpy(to, from, (size_t)(width * channels));
+        return;
+    }
+    for (ptrdiff_t c = 0; c < channels; c++)
+        for (ptrdiff_t x = 0; x < width; x++)
+            to[x * channels + c] = from[x * apart + c * plane->channel_stride];
 }
 
 void lc_excerpt(const lc_picture *picture, const lc_grid *grid, uint8_t *pixels, lc_picture *copy)
 {
     *copy = *picture;
     for (int p = 0; p < picture->plane_count; p++) {
-        lc_plane *plane = &copy->planes[p];
-        const lc_rows rows = lc_rows_under(plane, grid);
+        const lc_plane *from = &picture->planes[p];
+        lc_plane *to = &copy->planes[p];
+        lc_rows rows = lc_rows_under(from, grid);
         int box[4];
-        reach(plane, grid, box);
-        plane->data = pixels, plane->row_stride = (int32_t)rows.length;
-        plane->width = box[2], plane->height = box[3];
-        plane->from_picture[2] -= box[0], plane->from_picture[5] -= box[1];
-        lc_rows asked = rows;
-        lc_preload_rows(&asked, rows.count);
-        for (ptrdiff_t y = 0; y < rows.count; y++)
-            memcpy(pixels + y * rows.length, (const uint8_t *)rows.start + y * rows.stride,
-                   (size_t)rows.length);
-        pixels += rows.count * rows.length;
+        lc_preload_rows(&rows, rows.count);
+        reach(from, grid, box);
+        to->data = pixels, to->width = box[2], to->height = box[3];
+        to->row_stride = box[2] * to->channels, to->pixel_stride = to->channels,
+        to->channel_stride = 1;
+        to->from_picture[2] -= box[0], to->from_picture[5] -= box[1];
+        for (int y = 0; y < box[3]; y++, pixels += to->row_stride)
+            pack_row(from, sample_at(from, box[0], box[1] + y), box[2], pixels);
     }
 }

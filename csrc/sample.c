@@ -46,6 +46,9 @@ typedef struct {
     lc_sums left[VECTORS], right[VECTORS]; /* weights: the upper in the low half, then the lower */
 } taps;
 
+/* A word is quicker, but it takes in bytes past a pair of samples, and needs them packed. */
+typedef enum { BY_WORDS, BY_BYTES } reading;
+
 /* Where the centers of a run's pixels lie in a plane, in fixed point. */
 typedef struct {
     lc_sums x[VECTORS], y[VECTORS];
@@ -75,9 +78,9 @@ LC_INLINE lc_sums split(lc_sums place, int32_t size, int bits, lc_sums *fraction
     return inside >> bits;
 }
 
-/* Returns whether a word read at one of the offsets could pass the plane's end. */
-LC_INLINE int place_taps(const view *on, int channels, int rough, int tap, const centers *around,
-                         taps *restrict at)
+/* Returns how the samples at those offsets must be read. */
+LC_INLINE reading place_taps(const view *on, int rough, int tap, const centers *around,
+                             taps *restrict at)
 {
     const lc_plane *plane = on->plane;
     const int32_t dx = on->from_center[tap][0], dy = on->from_center[tap][1];
@@ -86,7 +89,7 @@ LC_INLINE int place_taps(const view *on, int channels, int rough, int tap, const
         lc_sums right, down;
         const lc_sums column = split(around->x[v] + dx, plane->width, on->bits, &right);
         const lc_sums row = split(around->y[v] + dy, plane->height, on->bits, &down);
-        at->offsets.vectors[v] = row * plane->row_stride + column * channels;
+        at->offsets.vectors[v] = row * plane->row_stride + column * plane->pixel_stride;
         room |= on->last_safe - at->offsets.vectors[v];
         if (rough)
             right = down = (lc_sums){0} + (1 << (WEIGHT_BITS - 1));
@@ -94,14 +97,23 @@ LC_INLINE int place_taps(const view *on, int channels, int rough, int tap, const
         at->right[v] = right - both + (both << 16);
         at->left[v] = (1 << WEIGHT_BITS) - down + (down << 16) - at->right[v];
     }
-    return lc_any_negative(room);
+    return lc_is_packed(plane) && !lc_any_negative(room) ? BY_WORDS : BY_BYTES;
 }
 
-/* Words are little-endian. */
-LC_INLINE uint64_t word_at(const uint8_t *bytes, size_t length)
+/* The channels of a sample and of the next in its row, from the low end of a little-endian word. */
+LC_INLINE uint64_t pair_at(const uint8_t *sample, const lc_plane *plane, int channels, reading how)
 {
     uint64_t word = 0;
-    memcpy(&word, bytes, length);
+    if (how == BY_WORDS) {
+        memcpy(&word, sample, channels == 3 ? 8 : 4);
+        return word;
+    }
+    LC_UNROLL
+    for (int i = 0; i < 2 * channels; i++)
+        word |=
+            (uint64_t)
+                sample[i / channels * plane->pixel_stride + i % channels * plane->channel_stride]
+            << 8 * i;
     return word;
 }
 
@@ -114,19 +126,19 @@ LC_INLINE lc_words low_halves(lc_words upper, lc_words lower)
     return (upper & 0xFFFF) | lower << 16;
 }
 
-/* Add a tap of one channel to each sum. `length` bytes are read for a pair of samples. */
-LC_INLINE void add_single(const uint8_t *data, ptrdiff_t stride, const taps *at, size_t length,
+/* Add a tap of one channel to each sum. */
+LC_INLINE void add_single(const lc_plane *plane, const taps *at, reading how,
                           lc_sums *restrict sums)
 {
-    const uint8_t *const below = LC_SCALAR(data + stride);
+    const uint8_t *const data = plane->data, *const below = LC_SCALAR(data + plane->row_stride);
     LC_KEEP_LOOP
     for (int v = 0; v < VECTORS; v++) {
         lc_words upper = {0}, lower = {0};
         LC_UNROLL
         for (int i = 0; i < LC_LANES; i++) {
             const ptrdiff_t offset = LC_SCALAR((ptrdiff_t)at->offsets.each[v * LC_LANES + i]);
-            LC_LANE(upper, i) = (uint32_t)word_at(data + offset, length);
-            LC_LANE(lower, i) = (uint32_t)word_at(below + offset, length);
+            LC_LANE(upper, i) = (uint32_t)pair_at(data + offset, plane, 1, how);
+            LC_LANE(lower, i) = (uint32_t)pair_at(below + offset, plane, 1, how);
         }
         const lc_words square = low_halves(upper, lower);
         sums[v] += lc_dot_halves(even_bytes(square), at->left[v]) +
@@ -135,18 +147,18 @@ LC_INLINE void add_single(const uint8_t *data, ptrdiff_t stride, const taps *at,
 }
 
 /* The same for three interleaved channels. */
-LC_INLINE void add_triple(const uint8_t *data, ptrdiff_t stride, const taps *at, size_t length,
+LC_INLINE void add_triple(const lc_plane *plane, const taps *at, reading how,
                           lc_sums (*restrict sums)[VECTORS])
 {
-    const uint8_t *const below = LC_SCALAR(data + stride);
+    const uint8_t *const data = plane->data, *const below = LC_SCALAR(data + plane->row_stride);
     LC_KEEP_LOOP
     for (int v = 0; v < VECTORS; v++) {
         uint64_t pairs[2][LC_LANES];
         LC_UNROLL
         for (int i = 0; i < LC_LANES; i++) {
             const ptrdiff_t offset = LC_SCALAR((ptrdiff_t)at->offsets.each[v * LC_LANES + i]);
-            pairs[0][i] = word_at(data + offset, length);
-            pairs[1][i] = word_at(below + offset, length);
+            pairs[0][i] = pair_at(data + offset, plane, 3, how);
+            pairs[1][i] = pair_at(below + offset, plane, 3, how);
         }
         /* Each has two of the six bytes, from both rows: RG, BR and GB. */
         const lc_long_words upper = lc_halved(pairs[0]), lower = lc_halved(pairs[1]);
@@ -174,7 +186,7 @@ typedef struct {
 static int lie_alike(const lc_plane *a, const lc_plane *b)
 {
     return a->channels == 1 && b->channels == 1 && a->width == b->width && a->height == b->height &&
-           a->row_stride == b->row_stride &&
+           a->row_stride == b->row_stride && a->pixel_stride == b->pixel_stride &&
            !memcmp(a->from_picture, b->from_picture, sizeof a->from_picture);
 }
 
@@ -250,6 +262,14 @@ static void prepare(sampler *with, const lc_picture *picture, const lc_grid *gri
     }
 }
 
+LC_APART void add_by_bytes(const lc_plane *plane, const taps *at, lc_sums (*sums)[VECTORS])
+{
+    if (plane->channels == 3)
+        add_triple(plane, at, BY_BYTES, sums);
+    else
+        add_single(plane, at, BY_BYTES, *sums);
+}
+
 LC_INLINE void add_view(view *on, int channels, int rough, const lc_vector *xs, const lc_vector *ys,
                         lc_sums (*sums)[VECTORS])
 {
@@ -260,16 +280,14 @@ LC_INLINE void add_view(view *on, int channels, int rough, const lc_vector *xs, 
         taps at;
         for (int twin = 0; twin < on->twins; twin++)
             lc_preload_rows(&on->rows[twin], on->rows_a_tap);
-        const int is_at_end = place_taps(on, channels, rough, tap, &around, &at);
-        if (channels == 3 && is_at_end)
-            add_triple(plane->data, plane->row_stride, &at, 6, sums);
-        else if (channels == 3)
-            add_triple(plane->data, plane->row_stride, &at, 8, sums);
-        for (int twin = 0; channels == 1 && twin < on->twins; twin++)
-            if (is_at_end)
-                add_single(plane[twin].data, plane->row_stride, &at, 2, sums[twin]);
+        const reading how = place_taps(on, rough, tap, &around, &at);
+        for (int twin = 0; twin < on->twins; twin++)
+            if (how == BY_BYTES)
+                add_by_bytes(plane + twin, &at, sums + twin);
+            else if (channels == 3)
+                add_triple(plane, &at, BY_WORDS, sums);
             else
-                add_single(plane[twin].data, plane->row_stride, &at, 4, sums[twin]);
+                add_single(plane + twin, &at, BY_WORDS, sums[twin]);
     }
 }
 

@@ -9,13 +9,20 @@
 #include "affine.h"
 #include "preload.h"
 
-/* 8-bit samples, at least 2x2 and under 2 GiB, with one channel or three interleaved. */
+/* 8-bit samples, at least 2x2 and under 2 GiB, with one channel or three. Any strides give the same
+ * results, and packed ones give them soonest. */
 typedef struct {
     const uint8_t *data;
     int width, height, channels;
-    int32_t row_stride;
+    int32_t row_stride, pixel_stride, channel_stride; /* in bytes */
     double from_picture[6]; /* 2x3, row-major: picture x, y to this plane's x, y */
 } lc_plane;
+
+static inline int lc_is_packed(const lc_plane *plane)
+{
+    return plane->pixel_stride == plane->channels &&
+           (plane->channels == 1 || plane->channel_stride == 1);
+}
 
 /* Planes with up to three channels in all. `color` (3x4) maps them, and a 1, to RGB. */
 typedef struct {
@@ -47,7 +54,7 @@ typedef enum {
 typedef void lc_sample_fn(const lc_picture *picture, const lc_grid *grid, lc_layout layout,
                           void *out);
 
-/* The bytes of a plane that lc_sample can read for a grid without `places`. */
+/* The bytes of a plane that are worth asking for before a grid without `places` is cut. */
 lc_rows lc_rows_under(const lc_plane *plane, const lc_grid *grid);
 
 /* Make `copy` a picture that gives the same window, from lc_excerpt_size bytes at `pixels`. */

@@ -102,7 +102,7 @@ def whole(
 
 
 def _plane(array: NDArray[Any], channels: Channels) -> tuple[NDArray[np.uint8], Matrix]:
-    """The pixels as the kernels read them, copied only if they must be, and their color matrix."""
+    """The pixels as the kernels read them, with any strides, and their color matrix."""
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise InputError(
             f"a picture is (H, W), or (H, W, C) with its 1 to 4 channels last, not {array.shape}"
@@ -117,8 +117,6 @@ def _plane(array: NDArray[Any], channels: Channels) -> tuple[NDArray[np.uint8], 
         array, channels = array[..., ::-1], "bgr" if channels == "rgb" else "rgb"
     if min(width, height) == 1:
         array = np.pad(array, [(0, 1), (0, 1), (0, 0)][: array.ndim], mode="edge")
-    if array.strides[1:] != ((3, 1) if array.ndim == 3 else (1,)):
-        array = array.copy()
     return array, _COLORS[channels] if array.ndim == 3 else _GRAY
 
 

@@ -51,6 +51,37 @@ def test_a_picture_wider_than_the_fixed_point_keeps_its_pixels(flip):
     np.testing.assert_array_equal(end, pixels[:, -100:])
 
 
+VIEWS = {
+    "of four channels": lambda rgba: rgba[..., 1:],
+    "mirrored": lambda rgba: rgba[:, ::-1, :3],
+    "turned": lambda rgba: np.rot90(rgba[..., :3]),
+    "planar": lambda rgba: rgba.transpose(2, 0, 1)[:3].copy().transpose(1, 2, 0),
+    "one channel": lambda rgba: rgba[::-1, ::2, 3],
+    "one color": lambda rgba: np.broadcast_to(rgba[0, 0, :3], (50, 60, 3)),
+}
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_any_strides_give_the_same_bits_as_packed_pixels(name):
+    def seen(array):
+        color, size = tuple(np.eye(3, 4).ravel()), array.shape[1::-1]
+        picture = kernels.Picture((array,), (pictures.IDENTITY,), color, *size)
+        copy = kernels.excerpt(picture, warp, 30, 20, 10**6)
+        windows = [each.sample(warp, 30, 20).tobytes() for each in (picture, copy)]
+        return windows, kernels.Glance(picture).gray.tobytes()
+
+    view = VIEWS[name](np.random.default_rng(0).integers(0, 256, (90, 400, 4), np.uint8))
+    warp = 2.5, -0.4, 12, 0.4, 2.5, 35
+    assert seen(view) == seen(view.copy())
+
+
+def test_a_view_that_spans_gigabytes_is_read():
+    pixels = np.zeros((2, 2**30), np.uint8)[:, :4]  # only two of its pages are ever touched
+    pixels[:] = np.arange(8).reshape(2, 4)
+    read = pictures.from_array(pixels).sample_bytes(pictures.IDENTITY, 4, 2)
+    np.testing.assert_array_equal(read[..., 0], pixels)
+
+
 def test_a_warp_and_its_inverse_cancel():
     warp, points = (2, 1, 5, -0.5, 3, 7), np.array([(1.0, 2), (-3, 4), (9, 0)])
     moved = contours.transformed(points, warp)

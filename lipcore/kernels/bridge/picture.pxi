@@ -4,7 +4,7 @@ cdef extern from "sample.h" nogil:
     ctypedef struct lc_plane:
         const uint8_t *data
         int width, height, channels
-        int32_t row_stride
+        int32_t row_stride, pixel_stride, channel_stride
         double from_picture[6]
     ctypedef struct lc_picture:
         lc_plane planes[3]
@@ -31,6 +31,28 @@ cdef lc_grid grid_of(warp, int width, int height) except *:
     return grid
 
 
+cdef bint is_too_wide(const Py_buffer *view) noexcept:
+    """Whether an offset into it may not fit 32 bits."""
+    cdef double extent = 0
+    cdef int axis
+    for axis in range(view.ndim):
+        extent += view.shape[axis] * max(abs(<double>view.strides[axis]), 3)
+    return extent >= 2.0**31
+
+
+cdef int fill_plane(lc_plane *plane, const Py_buffer *view) except -1:
+    if not (view.format[0] == b"B" and (view.ndim == 2 or view.ndim == 3 and view.shape[2] == 3)):
+        raise ValueError("a plane is uint8, (H, W) or (H, W, 3)")
+    if view.shape[0] < 2 or view.shape[1] < 2 or is_too_wide(view):
+        raise ValueError("a plane has from 2x2 pixels up to 1 GiB")
+    plane.data, plane.height, plane.width = <const uint8_t *>view.buf, view.shape[0], view.shape[1]
+    plane.row_stride, plane.pixel_stride = view.strides[0], view.strides[1]
+    plane.channels, plane.channel_stride = 1, 0
+    if view.ndim == 3:
+        plane.channels, plane.channel_stride = 3, view.strides[2]
+    return 0
+
+
 cdef uint8_t[4] BLACK = [0, 0, 0, 0]
 
 
@@ -38,7 +60,7 @@ cdef uint8_t[4] BLACK = [0, 0, 0, 0]
 cdef class Picture:
     """Borrowed 8-bit pixels that windows are cut from, in upright coordinates.
 
-    ``planes`` are uint8 arrays, (H, W) or (H, W, 3), with adjacent columns and up to three
+    ``planes`` are uint8 arrays, (H, W) or (H, W, 3), with any strides and up to three
     channels in all. ``maps`` has a flat 2x3 matrix for each, from the picture's x, y to the
     plane's. ``color`` is a flat 3x4 matrix from the channels to RGB.
     """
@@ -54,6 +76,7 @@ cdef class Picture:
         self.picture.planes[0].data, self.picture.plane_count = BLACK, 1
         self.picture.planes[0].width = self.picture.planes[0].height = 2
         self.picture.planes[0].channels, self.picture.planes[0].row_stride = 1, 2
+        self.picture.planes[0].pixel_stride = 1
 
     def __init__(
         self, tuple planes not None, tuple maps not None, tuple color not None,
@@ -69,20 +92,11 @@ cdef class Picture:
         for array, from_picture in zip(planes, maps):
             view, plane = &self.views[self.held], &self.picture.planes[self.held]
             PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO)
+            if is_too_wide(view):  # a view of a larger array
+                PyBuffer_Release(view)
+                PyObject_GetBuffer(np.ascontiguousarray(array), view, PyBUF_RECORDS_RO)
             self.held += 1
-            if not (
-                view.format[0] == b"B"
-                and view.ndim in (2, 3)
-                and (view.ndim == 2 or view.shape[2] == 3 and view.strides[2] == 1)
-                and view.strides[1] == (3 if view.ndim == 3 else 1)
-                and view.shape[0] >= 2
-                and view.shape[1] >= 2
-                and view.shape[0] * (<double>abs(view.strides[0]) + 3.0 * view.shape[1]) < 2.0**31
-            ):
-                raise ValueError("a plane is uint8 with adjacent columns, from 2x2 up to 1 GiB")
-            plane.data, plane.row_stride = <const uint8_t *>view.buf, view.strides[0]
-            plane.height, plane.width = view.shape[0], view.shape[1]
-            plane.channels = view.strides[1]
+            fill_plane(plane, view)
             fill_doubles(plane.from_picture, 6, from_picture)
             channels += plane.channels
         if channels > 3:
