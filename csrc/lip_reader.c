@@ -12,51 +12,40 @@ static void mirror_rows(float *restrict mirrored, const float *restrict rows, in
             mirrored[x] = rows[width - 1 - x];
 }
 
-/* Turn the lip network's outputs for a mirror image into those for the window itself. */
-static void unmirror(float *outputs)
+/* Replace the lip network's outputs by their mean with those for the mirror image. */
+static void average_mirrored(float *outputs, const float *mirrored, int count)
 {
-    float mirrored[LC_COORDINATES];
-    memcpy(mirrored, outputs, sizeof mirrored);
     for (int i = 0; i < 2 * LC_POINTS; i++) {
         const int contour = i / LC_POINTS, point = i % LC_POINTS;
         const int twin = contour * LC_POINTS + (3 * LC_POINTS / 2 - point) % LC_POINTS;
-        outputs[2 * i] = -mirrored[2 * twin], outputs[2 * i + 1] = mirrored[2 * twin + 1];
+        outputs[2 * i] = (outputs[2 * i] - mirrored[2 * twin]) / 2;
+        outputs[2 * i + 1] = (outputs[2 * i + 1] + mirrored[2 * twin + 1]) / 2;
     }
-}
-
-static void to_picture(lc_window window, float *outputs)
-{
-    for (int i = 0; i < LC_COORDINATES; i += 2) {
-        const lc_point point = lc_from_window(window, outputs[i], outputs[i + 1]);
-        outputs[i] = (float)point.x, outputs[i + 1] = (float)point.y;
-    }
+    for (int i = LC_COORDINATES; i < count; i++)
+        outputs[i] = (outputs[i] + mirrored[i]) / 2;
 }
 
 /* One look. `planes` has room for the window and for its mirror image. */
 static int look(const lc_kernels *hot, const lc_lip_reader *reader, const lc_picture *picture,
-                lc_window window, lc_read_options options, float *planes, lc_wishes *wishes,
-                float *outputs)
+                lc_window window, int mirror, float *planes, lc_wishes *wishes, float *outputs)
 {
     const lc_plan *plan = &reader->lips_plan;
     const int width = plan->maps[0].width, height = plan->maps[0].height;
-    const int count = reader->lips->outputs;
     lc_grid grid = {.width = width, .height = height};
     lc_warp(window, width, height, reader->span, grid.warp);
     hot->sample(picture, &grid, LC_PLANES, planes);
-    if (options.earlier)
-        memcpy(outputs, options.earlier, (size_t)count * sizeof *outputs);
-    else if (lc_forward(hot, reader->lips, plan, planes, wishes, outputs))
-        to_picture(window, outputs);
-    else
+    if (!lc_forward(hot, reader->lips, plan, planes, wishes, outputs))
         return 0;
-    if (options.mirror) {
+    if (mirror) {
         float *const mirrored = planes + (ptrdiff_t)3 * width * height, others[LC_MOST_OUTPUTS];
         mirror_rows(mirrored, planes, width, 3 * height);
         if (!lc_forward(hot, reader->lips, plan, mirrored, wishes, others))
             return 0;
-        unmirror(others), to_picture(window, others);
-        for (int i = 0; i < count; i++)
-            outputs[i] = (outputs[i] + others[i]) / 2;
+        average_mirrored(outputs, others, reader->lips->outputs);
+    }
+    for (int i = 0; i < LC_COORDINATES; i += 2) {
+        const lc_point point = lc_from_window(window, outputs[i], outputs[i + 1]);
+        outputs[i] = (float)point.x, outputs[i + 1] = (float)point.y;
     }
     return 1;
 }
@@ -126,7 +115,7 @@ int lc_read_lips(const lc_kernels *hot, const lc_lip_reader *reader, const lc_pi
     float *const planes = lc_on_line(memory);
     int done;
     for (int count = 1;; count++) {
-        done = look(hot, reader, picture, window, options, planes, wishes, reading->outputs);
+        done = look(hot, reader, picture, window, options.mirror, planes, wishes, reading->outputs);
         if (!done)
             break;
         if (green && count == 1)

@@ -23,8 +23,6 @@ typedef struct {
     double tolerance; /* ...until their lc_mismatch is below this */
     int mirror;       /* whether each look is averaged with one at the mirror image */
     int snap;         /* whether the edge network then moves the contours, but not their window */
-    /* NULL, or the outputs of a look nearby, which then stand in for the unmirrored ones. */
-    const float *earlier;
 } lc_read_options;
 
 typedef struct {

@@ -164,7 +164,6 @@ class LipReader:
         tolerance: float = 0,
         mirror: bool = False,
         snap: bool = False,
-        earlier: tuple[Any, ...] | None = None,
     ) -> tuple[NDArray[np.complex64], Window, *tuple[float, ...]]: ...
 
 class Cascade:

@@ -18,7 +18,7 @@ def find(
 ) -> Iterator[Lips]:
     """The lips at the user's ``hint``, or else of each face. Nothing here is random."""
     for first, face in search.everywhere(model, picture, settings.threshold, hint):
-        seen = network.study(model.lips, picture, first.window, first)
+        seen = network.study(model.lips, picture, first.window)
         lips = Lips.from_points(
             seen.points,
             seen.shut > 0,

@@ -10,7 +10,6 @@ _OVERLAP_LOST_PER_ERROR = 7.5  # training scales each network's errors to fit th
 _USUAL_LOG_ERROR = -3.7
 _MOST_LOG_DOUBT = 1.1
 _MOST_LOOKS = 4
-_SURE_LOOK = 0.84  # a confidence; a centered look gains nothing on one this sure
 
 
 class Observation(NamedTuple):
@@ -57,15 +56,9 @@ def settle(
     )
 
 
-def study(
-    reader: LipReader, picture: Picture, window: Window, settled: Observation | None = None
-) -> Observation:
-    """The most careful look at a window that has settled, and at its mirror image.
-
-    If the look that ``settled`` it is a sure one, that serves as the first of the two.
-    """
-    earlier = tuple(settled) if settled and settled.confidence > _SURE_LOOK else None
-    return Observation._make(reader.read(picture, window, mirror=True, snap=True, earlier=earlier))
+def study(reader: LipReader, picture: Picture, window: Window) -> Observation:
+    """The most careful look at a window that has settled, and at its mirror image."""
+    return Observation._make(reader.read(picture, window, mirror=True, snap=True))
 
 
 def _chance(logit: float) -> float:

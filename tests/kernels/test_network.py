@@ -195,17 +195,6 @@ def test_the_reader_hands_back_further_outputs():
             reader(outputs)
 
 
-def test_an_earlier_reading_stands_in_for_the_unmirrored_look():
-    picture, reader = pictures.from_array(samples.face()), networks.load().lips
-    points, window, *further = reader.read(picture, MOUTH)
-    both, _, *mean = reader.read(picture, MOUTH, mirror=True)
-    earlier = points + 2, window, *np.add(further, 4)
-    moved, _, *raised = reader.read(picture, MOUTH, mirror=True, earlier=earlier)
-    np.testing.assert_allclose([*moved, *raised], [*both + 1, *np.add(mean, 2)], atol=1e-3)
-    with pytest.raises(ValueError, match="no result"):
-        reader.read(picture, MOUTH, earlier=earlier[:-1])
-
-
 def test_the_window_moves_onto_the_lips():
     picture, reader = pictures.from_array(samples.face()), networks.load().lips
     off = Window(MOUTH.center + 22 + 14j, MOUTH.axis * 1.2)

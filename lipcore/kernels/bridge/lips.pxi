@@ -15,7 +15,6 @@ cdef extern from "lip_reader.h" nogil:
         int looks
         double tolerance
         bint mirror, snap
-        const float *earlier
     ctypedef struct lc_reading:
         float outputs[LC_MOST_OUTPUTS]
         lc_window window
@@ -102,21 +101,17 @@ cdef class LipReader:
 
     def read(
         self, Picture picture not None, Window window not None, *,
-        int looks=1, double tolerance=0, bint mirror=False, bint snap=False, tuple earlier=None,
+        int looks=1, double tolerance=0, bint mirror=False, bint snap=False,
     ):
         """Both contours as 64 complex numbers, their window, and each of the further outputs.
 
         The window moves onto the lips that it sees until they are within ``tolerance`` of it, for
         at most ``looks`` looks. With ``mirror`` a look is the mean with one at the mirror image.
-        With ``snap`` the edge network then moves the contours, but not their window. An
-        ``earlier`` result, from nearby, stands in for the look that is not mirrored.
+        With ``snap`` the edge network then moves the contours, but not their window.
         """
-        cdef lc_read_options options = lc_read_options(looks, tolerance, mirror, snap, NULL)
-        cdef lc_reading seen, before
+        cdef lc_read_options options = lc_read_options(looks, tolerance, mirror, snap)
+        cdef lc_reading seen
         cdef bint done
-        if earlier is not None:
-            self.pack(earlier, &before)
-            options.earlier = before.outputs
         with nogil:
             done = lc_read_lips(
                 hot, &self.reader, &picture.picture, window.window, options, &seen, NULL, NULL
@@ -124,16 +119,6 @@ cdef class LipReader:
         if not done:
             raise MemoryError
         return self.unpacked(&seen)
-
-    cdef int pack(self, tuple result, lc_reading *seen) except -1:
-        cdef bytes points = result[0].tobytes()
-        cdef int i, further = self.reader.lips.outputs - LC_COORDINATES
-        if len(points) != LC_COORDINATES * sizeof(float) or len(result) != 2 + further:
-            raise ValueError("that is no result of this reader")
-        memcpy(seen.outputs, <char *>points, len(points))
-        for i in range(further):
-            seen.outputs[LC_COORDINATES + i] = result[2 + i]
-        return 0
 
     cdef tuple unpacked(self, const lc_reading *seen):
         cdef int i
