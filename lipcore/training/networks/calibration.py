@@ -19,6 +19,7 @@ from lipcore.windows import Window, as_complex, mouth_window
 
 _SHIFTS = np.linspace(-1.5, 1.5, 151)
 _BARELY_OPEN = 0.015, 0.08  # gaps, in mouth sizes
+_TAKEN_FOR_SHUT = 0.09  # of those; with fewer, a light /b/ or /p/ in small video is missed
 
 
 def calibrated(lips: Arrays, edges: Arrays, root: Path, sets: Sequence[str]) -> Arrays:
@@ -44,21 +45,21 @@ def calibrated(lips: Arrays, edges: Arrays, root: Path, sets: Sequence[str]) -> 
     return _shifted(lips, lip_layout.LOG_ERROR, min(_SHIFTS, key=miss))
 
 
-def balanced(lips: Arrays, banks: Sequence[Bank]) -> Arrays:
-    """A lip network's arrays, which open as many of the banks' shut mouths as they shut barely open
-    ones. As trained it leans toward shut, which is the more common."""
-    reader, cases = networks.reader(lips), []
+def sure_of_closures(lips: Arrays, banks: Sequence[Bank]) -> Arrays:
+    """A lip network's arrays, which take few of the banks' barely open mouths for shut.
+
+    A false closure is a sound that was never made. A missed one still has next to no aperture.
+    """
+    reader, logits = networks.reader(lips), []
     for bank in banks:
         for row in np.flatnonzero(bank.table["held_out"] & (bank.table["group"] != "tongue")):
-            picture = pictures.from_array(np.ascontiguousarray(bank.crops[row, ..., :3]))
-            seen = network.study(reader, picture, Window(mouths.MIDDLE, mouths.MOUTH_SIZE))
-            cases.append((mouths.gap(bank.table["lips"][row]), seen.shut))
-    gaps, logits = np.reshape(cases, (-1, 2)).T
-    shut, open_ = logits[gaps <= 1e-3], logits[(gaps > _BARELY_OPEN[0]) & (gaps < _BARELY_OPEN[1])]
-    if not (len(shut) and len(open_)):
+            if _BARELY_OPEN[0] < mouths.gap(bank.table["lips"][row]) < _BARELY_OPEN[1]:
+                picture = pictures.from_array(np.ascontiguousarray(bank.crops[row, ..., :3]))
+                window = Window(mouths.MIDDLE, mouths.MOUTH_SIZE)
+                logits.append(network.study(reader, picture, window).shut)
+    if not logits:
         return lips
-    shift = min(_SHIFTS, key=lambda by: abs((shut + by <= 0).mean() - (open_ + by > 0).mean()))
-    return _shifted(lips, lip_layout.SHUT, shift)
+    return _shifted(lips, lip_layout.SHUT, -float(np.quantile(logits, 1 - _TAKEN_FOR_SHUT)))
 
 
 def _shifted(lips: Arrays, output: int, shift: float) -> Arrays:

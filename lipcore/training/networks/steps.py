@@ -176,7 +176,7 @@ def ship(shop: Workshop, rng: np.random.Generator) -> None:
     edges = conventions.centered(lips, shop.kept("edges"), shop.data, shop.sets)
     lips = calibration.calibrated(lips, edges, shop.data, shop.sets)
     made = [shop.bank(name) for name in ("drawn", "rendered") if (shop.output / name).exists()]
-    lips = calibration.balanced(lips, made)
+    lips = calibration.sure_of_closures(lips, made)
     parts = shop.kept("polished-parts")
     shop.ship("network", models.joined(lips=lips, edges=edges, parts=parts), _STEPS)
 
