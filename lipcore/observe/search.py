@@ -33,8 +33,9 @@ _BROW_HEIGHT = 0.1  # above the eyes, in a face's sizes
 _HINT_SHARES = 1, 0.65, 0.4  # of a user's window, which may be up to three times too wide
 # From the side a mouth is small for the error in its place, so several places are tried.
 _PROFILE_YAW = 45  # degrees
-_PROFILE_MOUTH = 0.17  # in a face's sizes
-_PROFILE_TRIES = 0, 0.3j, -0.3j, 0.35, -0.35  # in those of the mouth
+_PROFILE_MOUTH = 0.28  # in a face's sizes; a window this wide also shows the nose and the chin
+# In that mouth's sizes. The face network tends to put the mouth too high.
+_PROFILE_TRIES = 0.3j, 0, 0.6j, 0.3 + 0.3j, -0.3 + 0.3j
 _MOUTH_IN_LEVEL = 12  # pixels; its face then has a size that the detector knows, even in profile
 
 
