@@ -91,7 +91,7 @@ def pictures(root: Path) -> dict[str, Rgb]:
 
 def main(root: Path, output: Path) -> None:
     """Each picture above, and the parts that lipcore finds in it below."""
-    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    figure = Figure(figsize=(10, 4.25), layout="constrained")
     for column, (title, rgb) in zip(figure.subplots(2, 4).T, pictures(root).items(), strict=True):
         lips = lipcore.segment(rgb) or sys.exit(f"no lips found in {title}")
         tinted = rgb / 255

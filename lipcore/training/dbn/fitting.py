@@ -125,7 +125,12 @@ def train_pointwise(
     *,
     pretrain: bool = True,
 ) -> Arrays:
-    """The regressor of eq. 10, on what the joint ones in ``arrays`` leave."""
+    """The regressor of eq. 10, on what the joint ones in ``arrays`` leave.
+
+    A finished model that has none (format 1) gets none: a user's pictures are too few for one.
+    """
+    if models.part(arrays, "dynamics") and not models.part(arrays, "pointwise"):
+        return {}
     space = ShapeSpace.from_arrays(models.part(arrays, "space"))
     means, scale = as_complex(arrays["stage_shapes"]), patches.FINE_SCALE
     regressors = [
