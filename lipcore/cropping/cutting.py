@@ -31,7 +31,7 @@ _CLOCK_ROUNDING = 0.002  # seconds; containers round to milliseconds
 _HOLE_STEPS = 4  # a frame rate that varies less than this is no hole in the video
 _WIDTH_SECONDS = 2.0  # of a mouth without a face, whose median width sets the scale
 # Windows are worked out for a batch of frames at once, as many as hold about this many pixels.
-_BATCH_PIXELS, _BATCH_FRAMES = 28_000_000, (4, 40)
+_BATCH_PIXELS, _BATCH_FRAMES = 28_000_000, (4, 32)
 _NO_CONTOUR = np.full((POINTS, 2), np.nan, np.float32)
 _NO_FACE = np.full(FACE_VALUES, np.nan, np.float32)
 

@@ -5,35 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipcore.cropping.blending import Box, Edit, uncovered
 from lipcore.errors import BrokenVideoError, InputError
 from lipcore.files import StrPath
 from lipcore.media import pictures
 from lipcore.media.frames import Frame
-from lipcore.media.region import values_at
-from lipcore.models import part_layout
-from lipcore.observe import parts
 from lipcore.results.clips import Clip
 from lipcore.results.tracks import Track
 from lipcore.tracking.replay import SAME_TIME, Witness, with_pixels
-from lipcore.windows import as_complex, as_points, mouth_window
 
 if TYPE_CHECKING:
     from lipcore.media.canvas import Canvas
 
 Crops = Iterable[NDArray[Any]]
-Floats = NDArray[Any]
-
-_FEATHER = 0.1  # of the crop's side: the band along its edge in which an edit fades out
-# A slight change, in gray levels, is added to the source, whose finer detail stays. A strong one
-# replaces it, or the old mouth would show through the new.
-_SLIGHT, _STRONG = 8, 20
-_SOFTNESS = 0.1  # of half of the part network's window: the width of a cover's soft edge
-_TRUSTED = 0.9  # of the part network's window; it is less sure at the very edge
-_REACH = 0.03  # of the crop's side: how far around a strong change the source is replaced
 
 
 class Site(NamedTuple):
@@ -159,7 +146,7 @@ class _Paster:
         self._edges = (site.times[:-1] + site.times[1:]) / 2
         self._witness = witness
         self._seen = 0
-        self._edits: dict[int, _Edit | None] = {}
+        self._edits: dict[int, Edit | None] = {}
 
     def begins_by(self, frame: Frame) -> bool:
         """Whether the clip starts at this frame or earlier."""
@@ -197,18 +184,16 @@ class _Paster:
         self._edits = {number: each for number, each in self._edits.items() if number >= nearest}
         if (edit := self._edits[nearest]) is None:
             return
-        matrix = _resized(
-            self._matrix_at(frame.time, nearest), self._site.shape[0], len(edit.change)
-        )
-        left, top, width, height = box = _box(matrix, len(edit.change), self._site.track.shape)
-        if width <= 0 or height <= 0 or (free := self._uncovered(frame, box)) is None:
+        side = len(edit.layers)
+        matrix = _resized(self._matrix_at(frame.time, nearest), self._site.shape[0], side)
+        left, top, width, height = box = _box(matrix, side, self._site.track.shape)
+        lips = self._site.track.lips(self._row(frame))
+        if width <= 0 or height <= 0 or lips is None:
             return
+        free = uncovered(frame.picture, with_pixels(lips, frame.picture, self._model), box)
         matrix[:, 2] -= left, top
-        change, old = (cv2.warpAffine(each, matrix, (width, height)) for each in edit[:2])
         source = frame.sample((1, 0, left, 0, 1, top), width, height)
-        replaced = _gray(source) if edit.is_gray else source
-        total = change + old[..., :3] - old[..., 3:] * replaced
-        canvas.change(left, top, source, (source + free[..., None] * total).clip(0, 255))
+        canvas.change(left, top, source, edit.applied(source, matrix, free))
 
     def finish(self) -> None:
         """After its last frame: refuse a clip that did not fit."""
@@ -232,25 +217,6 @@ class _Paster:
         times, entries = self._site.times[near], self._site.matrices[near].reshape(-1, 6).T
         return np.reshape([np.interp(time, times, entry) for entry in entries], (2, 3))
 
-    def _uncovered(self, frame: Frame, box: tuple[int, int, int, int]) -> Floats | None:
-        """How much of each pixel in a box has nothing in front. None if the mouth is not seen."""
-        left, top, width, height = box
-        if (lips := self._site.track.lips(self._row(frame))) is None:
-            return None
-        (rows, columns), front = with_pixels(lips, frame.picture, self._model).patch("front")
-        if not front.size:
-            return np.ones((height, width), np.float32)
-        # The part network sees only a square around the mouth. What reaches that square's edge
-        # comes from outside, so each pixel beyond it takes the value on its way to the middle.
-        warp = parts.window_of(mouth_window(as_complex(lips.outer)))
-        half = complex(warp[0], warp[3]) * (part_layout.SIDE - 1) / 2
-        middle = complex(warp[2], warp[5]) + half * (1 + 1j)
-        places = np.arange(left, left + width) + 1j * np.arange(top, top + height)[:, None] - middle
-        along = places / (half * _TRUSTED)
-        places /= np.maximum(np.maximum(np.abs(along.real), np.abs(along.imag)), 1)
-        in_patch = as_points(places + middle - complex(columns.start, rows.start))
-        return 1 - cv2.blur(values_at(front, in_patch), (round(_SOFTNESS * abs(half)) | 1,) * 2)
-
     def _miscount(self, count: str) -> InputError:
         site = self._site
         return InputError(
@@ -258,16 +224,7 @@ class _Paster:
         )
 
 
-class _Edit(NamedTuple):
-    """In a crop's pixels: the source gains ``change``, and ``old`` takes its place by a weight."""
-
-    change: Floats
-    old: Floats
-    """The unedited colors times the weight, and the weight as a fourth channel."""
-    is_gray: bool
-
-
-def _edit(frame: Frame, site: Site, matrix: NDArray[Any], edited: NDArray[Any]) -> _Edit | None:
+def _edit(frame: Frame, site: Site, matrix: NDArray[Any], edited: NDArray[Any]) -> Edit | None:
     """What was done to a crop, or None if nothing was."""
     edited = np.asarray(edited)
     if edited.ndim not in (2, 3) or edited.shape[0] != edited.shape[1]:
@@ -275,29 +232,9 @@ def _edit(frame: Frame, site: Site, matrix: NDArray[Any], edited: NDArray[Any]) 
     side, is_gray = len(edited), len(site.shape) == 2 or edited.shape[2:] in ((), (1,))
     warp = _resized(matrix, site.shape[0], side)
     old = frame.sample_bytes(warp.ravel().tolist(), side, side)
-    old = _gray(old) if is_gray else old
-    change: Floats = pictures.to_rgb(pictures.from_array(edited)).astype(np.float32) - old
-    if not change.any():
-        return None
     in_source = max(round(side * np.hypot(*warp[:, 0])), 2)
-    if in_source < side:  # warping alone would alias
-        side = in_source
-        change, old = (
-            cv2.resize(a, (side, side), interpolation=cv2.INTER_AREA) for a in (change, old)
-        )
-    reach = max(round(_REACH * side), 1)
-    strength = cv2.blur(np.abs(change).max(axis=2), (3, 3))
-    strength = cv2.dilate(strength, np.ones((2 * reach + 1,) * 2, np.uint8))
-    weight = cv2.blur(((strength - _SLIGHT) / (_STRONG - _SLIGHT)).clip(0, 1), (reach | 1,) * 2)
-    inward = np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FEATHER * side)
-    fade = np.sin(np.pi / 2 * inward.clip(0, 1), dtype=np.float32) ** 2
-    inside = np.outer(fade, fade)[..., None]
-    weight = weight[..., None] * inside
-    return _Edit(change * inside, np.dstack([old * weight, weight]), is_gray)
-
-
-def _gray(rgb: NDArray[Any]) -> NDArray[Any]:
-    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    new = pictures.to_rgb(pictures.from_array(edited))
+    return Edit.between(old, new, in_source, is_gray=is_gray)
 
 
 def _resized(matrix: NDArray[Any], side: int, new_side: int) -> NDArray[np.float64]:
@@ -306,7 +243,7 @@ def _resized(matrix: NDArray[Any], side: int, new_side: int) -> NDArray[np.float
     return matrix @ np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
 
 
-def _box(matrix: NDArray[Any], side: int, shape: tuple[int, int]) -> tuple[int, int, int, int]:
+def _box(matrix: NDArray[Any], side: int, shape: tuple[int, int]) -> Box:
     """The left, top, width and height, all even, of the part of the frame that a crop covers."""
     corners = matrix @ np.array([[0, side, 0, side], [0, 0, side, side], [1, 1, 1, 1]])
     low = np.maximum(corners.min(axis=1), 0) // 2 * 2

@@ -130,7 +130,9 @@ def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
                 f"a float picture must be in 0 to 1, but this one runs from {low:g} to {high:g}; "
                 "scale it, or convert it to uint8"
             )
-        return (array.clip(0, 1) * np.float32(255) + 0.5).astype(np.uint8)
+        rows = np.asarray(array, np.float32).reshape(len(array), -1)
+        scaled = cv2.addWeighted(rows, 255, rows, 0, 0, dtype=cv2.CV_8U)  # saturates, in one pass
+        return np.asarray(scaled, np.uint8).reshape(array.shape)
     if not 0 <= low <= high < 2**16:
         raise InputError(f"an integer picture must be in 0 to 65535, not {low} to {high}")
     return narrowed(array, int(high))

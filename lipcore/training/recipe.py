@@ -19,7 +19,7 @@ from lipcore.training.color import steps as color
 from lipcore.training.data import sources
 from lipcore.training.data import steps as banks
 from lipcore.training.dbn import steps as dbn
-from lipcore.training.networks import finder_steps
+from lipcore.training.networks import cover_network, finder_steps
 from lipcore.training.networks import steps as networks
 from lipcore.training.speech import steps as speech
 from lipcore.training.synthetic.heads import steps as heads
@@ -55,6 +55,8 @@ STEPS: dict[str, Callable[[Workshop, np.random.Generator], None]] = {
     "parts": networks.train_parts,
     "polish-parts": networks.polish_parts,
     "network": networks.ship,
+    "cover": cover_network.train_cover,
+    "polish-cover": cover_network.polish_cover,
     "cascade": color.train_cascade,
     "color": color.train_color,
     "dbn-labels": dbn.redraw_labels,

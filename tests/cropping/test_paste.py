@@ -69,6 +69,21 @@ def test_what_is_in_front_stays(scene, tmp_path, monkeypatch):
     assert (after[:, x + 8 :] == pixels(path)[8, :, x + 8 :]).all()
 
 
+def test_a_thing_beside_the_mouth_stays_and_the_face_changes(tmp_path):
+    left, right = samples.in_face(samples.MOUTH)[[0, 4]]
+    width = right[0] - left[0]
+    ball = tuple(np.int32(right + np.array([0.35, 0.5]) * width).tolist())
+    thing = np.zeros((352, 320), np.uint8)
+    cv2.line(cv2.circle(thing, ball, int(0.3 * width), 1, -1), ball, (300, 351), 1, 14)
+    rgb = np.where(thing[..., None], np.uint8((40, 90, 200)), samples.face())
+    path = samples.write_video(tmp_path / "a.mkv", [rgb] * 2, "ffv1")
+    (clip,) = lipcore.clips(path, min_duration=0, span=1.5)
+    lipcore.paste(path, clip, np.full_like(clip.crops, GREEN), tmp_path / "b.mkv")
+    green = is_green(pixels(tmp_path / "b.mkv")[0])
+    assert green[thing > 0].mean() < 0.05
+    assert green[lipcore.segment(rgb).mask("mouth")].mean() > 0.95
+
+
 def test_a_turned_video_comes_out_upright(tmp_path):
     path = samples.write_video(
         tmp_path / "a.mp4",

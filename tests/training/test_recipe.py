@@ -19,7 +19,7 @@ from lipcore.training.color import fitting
 from lipcore.training.data import sources
 from lipcore.training.synthetic.heads import ict
 
-KINDS = ("finder", "network", "color", "dbn", "speech")
+KINDS = ("finder", "network", "cover", "color", "dbn", "speech")
 LEFT_OUT = sorted(set(sources.NAMES) - {*toy_data.USED, *sources.TEACHERS})
 
 
