@@ -58,7 +58,7 @@ def run(
         _say(f"no lips found in {job.source}")
     for name, count in result.counts.items():
         if count:
-            _say(f"{job.source}: {count} {name}")
+            _say(f"{job.source}: {count} {name.replace('_', ' ')}")
 
 
 def run_corpus(

@@ -11,7 +11,7 @@ import lipcore
 from lipcore import progress
 from lipcore.errors import InputError
 from lipcore.export import summaries
-from lipcore.results.measures import Unit, check_unit
+from lipcore.results.measures import AREAS, Unit, check_unit
 
 _TRACK_SUFFIXES = (".npz", ".csv")
 
@@ -52,8 +52,10 @@ def summarize(
 
     tables = []
     for source, grid in progress.each(pairs, "Summing up"):
-        is_saved = source.suffix.lower() in _TRACK_SUFFIXES
-        loaded = lipcore.Track.load(source) if is_saved else lipcore.track(source, smooth=True)
+        if source.suffix.lower() in _TRACK_SUFFIXES:
+            loaded = lipcore.Track.load(source)
+        else:
+            loaded = lipcore.track(source, smooth=True, areas=bool(set(measure or ()) & set(AREAS)))
         try:
             table = summaries.summarize(
                 loaded, grid, tier=tier, measures=measure, unit=unit, mm_per_pixel=mm_per_pixel
