@@ -25,6 +25,7 @@ def find(
             (picture.height, picture.width),
             seen.confidence,
             face.result() if face else None,
+            parted=seen.shut < network.PARTED,
         )
         lips.pixels = parts.Deferred(model.parts, picture, seen.window, mirror=True)
         lips.hidden_estimate = seen.hidden_share

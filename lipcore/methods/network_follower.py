@@ -17,7 +17,7 @@ from lipcore.locate.pyramid import Part
 from lipcore.models import face_layout
 from lipcore.models.networks import Networks
 from lipcore.observe import search
-from lipcore.observe.network import Observation
+from lipcore.observe.network import PARTED, Observation
 from lipcore.observe.parts import Deferred
 from lipcore.observe.search import Sighting
 from lipcore.results.face import Face
@@ -26,7 +26,6 @@ from lipcore.results.measures import stage_of
 from lipcore.settings import NetworkSettings
 from lipcore.windows import Window
 
-_STICKY_SHUT = 0.7  # a logit; it keeps resting lips from flickering between stages
 _COMING_BACK = 1  # a logit; lips must be so much surer to come back than to stay, or they flicker
 _NEAR = 0.25  # mouth sizes; lips that jump further in a frame need their face to vouch for them
 _FACE_TOLERANCE = 0.14  # a window this far off is as good as a centered one
@@ -173,8 +172,9 @@ class NetworkFollower:
     def _report(self, picture: Picture, seen: Observation) -> None:
         pursuit, face = self._pursuit, self._pursuit.face
         was_shut = self.lips is not None and self.lips.stage == "closed"
-        is_shut = seen.shut > (-_STICKY_SHUT if was_shut else 0)
-        outer, inner, opening = pursuit.contours(shut=is_shut)
+        # Shut lips stay so until they are clearly apart, or at rest they would flicker.
+        is_shut = seen.shut > (PARTED if was_shut else 0)
+        outer, inner, opening = pursuit.contours(shut=is_shut, parted=seen.shut < PARTED)
         self.place = face or detector.face_around(seen.window)
         self.lips = Lips(
             outer,

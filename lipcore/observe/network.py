@@ -6,6 +6,9 @@ from typing import NamedTuple
 from lipcore.kernels import LipReader, Picture
 from lipcore.windows import ComplexPoints, Window
 
+PARTED = -0.4
+"""Under this logit of being shut, lips are apart, even if their inner arcs touch."""
+
 _OVERLAP_LOST_PER_ERROR = 7.5  # training scales each network's errors to fit this
 _USUAL_LOG_ERROR = -3.7
 _MOST_LOG_DOUBT = 1.1

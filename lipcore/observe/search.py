@@ -31,6 +31,10 @@ _STRAYED = 0.5  # a mismatch: lips this far from a proposal are not what was pro
 _FACE_REACH = 0.6  # in a face's sizes: no other mouth lies this near its center
 _BROW_HEIGHT = 0.1  # above the eyes, in a face's sizes
 _HINT_SHARES = 1, 0.65, 0.4  # of a user's window, which may be up to three times too wide
+# A gap between fingers can look like lips, but seldom has the place, size and roll of the face's.
+_FRONTAL_YAW = 35  # degrees; turned further, the face says too little about those
+_DOUBTFUL = 0.5  # a logit, which lips that are not clear need on top
+_IN_PLACE, _MISPLACED_WEIGHT = 0.2, 13  # a mismatch, and the logits for each mismatch beyond it
 # From the side a mouth is small for the error in its place, so several places are tried.
 _PROFILE_YAW = 45  # degrees
 _PROFILE_MOUTH = 0.28  # in a face's sizes; a window this wide also shows the nose and the chin
@@ -100,10 +104,11 @@ def on_face(
         threshold += CLEAR - face.bare
 
     def read(start: Window) -> Observation | None:
-        seen = network.settle(networks.lips, picture, start)
-        return (
-            seen if face.has_mouth_at(seen.window) and is_lips(seen, picture, threshold) else None
-        )
+        seen, needed = network.settle(networks.lips, picture, start), threshold
+        if abs(face.pose[0]) < _FRONTAL_YAW and not _is_clear(seen, threshold):
+            misplaced = max(face.mouth().mismatch(seen.window) - _IN_PLACE, 0)
+            needed += _DOUBTFUL + _MISPLACED_WEIGHT * misplaced
+        return seen if face.has_mouth_at(seen.window) and is_lips(seen, picture, needed) else None
 
     start = face.mouth()
     best = read(start)
@@ -206,7 +211,7 @@ def _sightings(
                     face.logit > _SURE_FACE
                     and any(is_inside(eye, picture) for eye in face.points[:2])
                 )
-                yield sighting if has_eyes else Sighting(sighting.lips, None)
+                yield sighting if has_eyes and face.logit > CLEAR else Sighting(sighting.lips, None)
 
     yield from on_faces(Candidate(0, window) for window in hints)
     for part in parts:

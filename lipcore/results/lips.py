@@ -75,6 +75,8 @@ class Lips:
         confidence: float,
         face: Face | None,
         track_id: int | None = None,
+        *,
+        parted: bool = False,
     ) -> "Lips":
         """Lips from both contours, with crossed inner arcs joined.
 
@@ -86,6 +88,9 @@ class Lips:
             Whether to join the inner arcs all along.
         shape, confidence, face, track_id
             As the attributes.
+        parted : bool
+            Whether lips that are not ``shut`` are known to be apart. Inner arcs that touch then get
+            a slit, 0.8% of the mouth's width high.
 
         Returns
         -------
@@ -98,7 +103,7 @@ class Lips:
         'closed'
         """
         both = points.view(np.float32).reshape(2, POINTS, 2)
-        opening = kernels.join_arcs(both, shut=shut)
+        opening = kernels.join_arcs(both, shut=shut, parted=parted)
         stage = measures.stage_of(opening)
         return cls(both[0], both[1], shape, confidence, stage, face, track_id)
 

@@ -82,6 +82,12 @@ def test_a_view_that_spans_gigabytes_is_read():
     np.testing.assert_array_equal(read[..., 0], pixels)
 
 
+def test_parted_lips_whose_arcs_have_crossed_get_a_slit():
+    lips = np.stack([samples.ellipse(40, 20), samples.ellipse(30, -1)])
+    assert kernels.join_arcs(lips, False, parted=True) == pytest.approx(0.008)
+    assert lips[1, 24, 1] - lips[1, 8, 1] == pytest.approx(0.008 * 80, abs=1e-4)
+
+
 def test_a_warp_and_its_inverse_cancel():
     warp, points = (2, 1, 5, -0.5, 3, 7), np.array([(1.0, 2), (-3, 4), (9, 0)])
     moved = contours.transformed(points, warp)
@@ -136,12 +142,12 @@ def test_fill_is_exact():
     np.testing.assert_allclose(shares, [[0.5, 1, 0.25, 0], [0.25, 0.5, 0.125, 0]], atol=1e-7)
 
 
-@given(seed=seeds, shut=st.booleans())
-def test_join_arcs_agrees_with_twin(seed, shut):
+@given(seed=seeds, shut=st.booleans(), parted=st.booleans())
+def test_join_arcs_agrees_with_twin(seed, shut, parted):
     lips = np.stack([samples.ellipse(40, 20), samples.ellipse(30, 1)])
     lips += np.random.default_rng(seed).normal(0, 1, lips.shape)
-    inner, aperture = twins.join_arcs(lips, shut)
-    assert kernels.join_arcs(lips, shut) == pytest.approx(aperture, abs=1e-6)
+    inner, aperture = twins.join_arcs(lips, shut, parted)
+    assert kernels.join_arcs(lips, shut, parted=parted) == pytest.approx(aperture, abs=1e-6)
     np.testing.assert_allclose(lips[1], inner, atol=1e-4)
 
 

@@ -162,10 +162,15 @@ def stages_passed(gray, taps, stumps, stage_ends, stage_floors):
     return (votes[..., stage_ends - 1] >= stage_floors).cumprod(axis=-1).sum(axis=-1)
 
 
-def join_arcs(lips, shut):
+def join_arcs(lips, shut, parted):
     outer, inner = lips.astype(float).view(complex)[..., 0]
     upper, lower = np.arange(1, 16), np.arange(31, 16, -1)
     gaps = ((inner[lower] - inner[upper]) / (outer[16] - outer[0])).imag
+    if parted and not shut and gaps[7] < 0.008:
+        lacking = (0.008 * (1 - (upper / 8 - 1) ** 2) - gaps).clip(0)
+        inner[upper] -= 0.5j * lacking * (outer[16] - outer[0])
+        inner[lower] += 0.5j * lacking * (outer[16] - outer[0])
+        gaps += lacking
     aperture = gaps[7] if gaps[7] > 1e-3 and not shut else 0
     joined = (gaps < 0) | (aperture == 0)
     inner[upper[joined]] = inner[lower[joined]] = ((inner[upper] + inner[lower]) / 2)[joined]

@@ -94,7 +94,7 @@ def test_a_head_is_held_through_a_whole_roll():
 
 
 @pytest.mark.parametrize(
-    ("logits", "expected"), [([1, -0.5, -0.5, -1], "sss "), ([-1, -0.5, 0.1, -0.5], "  ss")]
+    ("logits", "expected"), [([1, -0.3, -0.3, -1], "sss "), ([-1, -0.3, 0.1, -0.3], "  ss")]
 )
 def test_shut_lips_stay_shut_while_the_network_wavers(monkeypatch, logits, expected):
     script = iter(logits)

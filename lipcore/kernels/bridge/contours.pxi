@@ -1,6 +1,10 @@
 cdef extern from "arcs.h" nogil:
     enum: LC_POINTS
-    float lc_join_arcs(float *lips, int shut)
+    ctypedef enum lc_closure:
+        LC_BY_POINTS
+        LC_SHUT
+        LC_PARTED
+    float lc_join_arcs(float *lips, lc_closure)
 
 cdef extern from "fill.h" nogil:
     void lc_fill(const double *points, ptrdiff_t count, const double *origin, int, int, float *out)
@@ -44,7 +48,11 @@ cdef int check_lips(const float[:, :, ::1] lips) except -1:
     return 0
 
 
-def join_arcs(float[:, :, ::1] lips, bint shut):
+cdef lc_closure closure_of(bint shut, bint parted) noexcept:
+    return LC_SHUT if shut else LC_PARTED if parted else LC_BY_POINTS
+
+
+def join_arcs(float[:, :, ::1] lips, bint shut, *, bint parted=False):
     """Uncross (2, 32, 2) lips in place, as arcs.h says. Returns aperture over spread."""
     check_lips(lips)
-    return lc_join_arcs(&lips[0, 0, 0], shut)
+    return lc_join_arcs(&lips[0, 0, 0], closure_of(shut, parted))

@@ -103,11 +103,11 @@ cdef class Pursuit:
         """The latest reading, as ``LipReader.read`` gives it."""
         return self.reader.unpacked(&self.state.reading)
 
-    def contours(self, *, bint shut):
+    def contours(self, *, bint shut, bint parted):
         """The estimate's outer and inner contour after ``join_arcs``, and what that returned."""
         cdef float lips[LC_COORDINATES]
         memcpy(lips, self.state.estimate, sizeof(lips))
-        opening = lc_join_arcs(lips, shut)
+        opening = lc_join_arcs(lips, closure_of(shut, parted))
         return (
             floats_of(lips, 2 * LC_POINTS, CONTOUR_SHAPE, FLOAT32),
             floats_of(lips + 2 * LC_POINTS, 2 * LC_POINTS, CONTOUR_SHAPE, FLOAT32),
