@@ -28,6 +28,7 @@ _PAN_REACH = 4  # cells by which a pan is undone: an eighth of the picture
 _CHANGED = 0.3  # under this, it is the same picture
 _MOSTLY_NEW = 0.42  # more than an overlay or a hand brings
 _NEW = 0.55  # more than a pan that has been undone leaves
+_NEW_IN_A_PAN = 0.65
 _SURELY_NEW = 0.72  # more than a flash leaves
 _STANDS_OUT = 0.2  # over the steps before and after, which a whip pan raises too
 _KEPT = 2  # gray levels
@@ -162,16 +163,15 @@ def _is_hard_cut(shot: list[_Moment], moment: _Moment, after: list[_Moment]) -> 
     beside += [_steadied(moment, each) for each in after[:1]]
     stands_out = step > max(beside, default=0) + _STANDS_OUT
     # A pan by a fraction of a cell is not undone, so its steps can stand out by chance.
-    is_panning = not last.is_cut and last.unlikeness > _MOSTLY_NEW
-    can_tell = len(after) >= AHEAD // 2 and not is_panning
-    if not (
-        (stands_out and step > (_NEW if can_tell else _SURELY_NEW))
-        or _is_isolated_change(shot, moment, after, _MOSTLY_NEW)
-    ):
+    is_panning = any(
+        each.unlikeness > _MOSTLY_NEW for each in (last, *after[:1]) if not each.is_cut
+    )
+    least = _SURELY_NEW if len(after) < AHEAD // 2 else _NEW_IN_A_PAN if is_panning else _NEW
+    if not ((stands_out and step > least) or _is_isolated_change(shot, moment, after, _MOSTLY_NEW)):
         return False
     # After a flash, the picture comes back.
     across = [(last, each) for each in after] + [(each, moment) for each in shot[-1 - AHEAD : -1]]
-    return all(one.glance.unlikeness(other.glance) > _STAYS * step for one, other in across)
+    return all(_steadied(one, other) > _STAYS * step for one, other in across)
 
 
 def _share_kept(one: _Moment, other: _Moment) -> float:
@@ -202,6 +202,8 @@ def _balance(change: NDArray[np.float32]) -> float:
 def _has_jumped(moment: _Moment, shot: list[_Moment], after: list[_Moment], face: Window) -> bool:
     # If a face is gone, something may just have been put over it.
     if len(shot) < jumps.OUTLINES - 1 or len(moment.faces) < len(shot[-1].faces):
+        return False
+    if after and min(moment.unlikeness, after[0].unlikeness) > _CHANGED:  # a pan begins
         return False
     # With no later frames, a jump must also change much of the picture.
     if len(after) < AHEAD // 2 and not _is_isolated_change(shot, moment, after, _CHANGED):
