@@ -11,6 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 import typer
 
 import harness
@@ -28,6 +29,7 @@ CLIPS = {
     "720p, two people": INTERVIEW,
     "1080p, one person": "spectre/samples/MEAD/W040_level_3_happy_029.mp4",
 }
+SMALL_AND_LARGE = "360p, cuts", "1080p, one person"
 Call = Callable[[], object]
 
 
@@ -133,26 +135,41 @@ def features(data: Path) -> None:
     """Milliseconds of processor time a frame, decoding included."""
     harness.require_cores(1)
     columns = []
-    for path in (data / each for each in CLIPS.values()):
+    for path in (data / CLIPS[name] for name in SMALL_AND_LARGE):
         with tempfile.TemporaryDirectory() as folder:
             seconds = _seconds(_features(path, Path(folder)), time.process_time, rounds=1)
         frames = _decode(path)
         columns.append([f"{1000 * each / frames:.2f}" for each in seconds.values()])
-    harness.table(("", *CLIPS), zip(seconds, *columns, strict=True))
+    harness.table(("", *SMALL_AND_LARGE), zip(seconds, *columns, strict=True))
 
 
 def _features(path: Path, out: Path) -> dict[str, Call]:
     track, clips = lipcore.track(path), list(lipcore.clips(path))
-    same, darker = [each.crops for each in clips], [each.crops // 2 for each in clips]
+    darker = [each.crops // 2 for each in clips]
+    track.save(saved := out / "track.npz")
+    track.save(grid := out / "track.TextGrid")
+    _clips(path, out, ".npy")()
+    pairs = []
+    for site, crops in zip(sorted(out.glob("clips/*.npz")), darker, strict=True):
+        np.save(site.with_suffix(".npy"), crops)
+        pairs += [site, site.with_suffix(".npy")]
     return {
         "decoding": lambda: _decode(path),
-        "`lipcore.track`": lambda: lipcore.track(path),
-        "`lipcore.crop`": lambda: lipcore.crop(path),
-        "`lipcore.crop`, given the track": lambda: lipcore.crop(path, track=track),
-        "`lipcore.clips`": lambda: list(lipcore.clips(path)),
-        "`track --masks`": _command("track", path, "-o", out / "a.npz", "--masks", out / "a.mkv"),
-        "`paste`, unedited": lambda: lipcore.paste(path, clips, same, out / "a.mp4"),
-        "`paste`, every clip edited": lambda: lipcore.paste(path, clips, darker, out / "a.mp4"),
+        "`lipcore.track`, with pose and `hidden`": lambda: lipcore.track(path),
+        "`lipcore track --unit eyes`": _command(
+            "track", path, "-o", out / "a.csv", "--unit", "eyes"
+        ),
+        "`lipcore track --areas`": _command("track", path, "-o", out / "a.npz", "--areas"),
+        "`lipcore track --masks`": _command(
+            "track", path, "-o", out / "a.npz", "--masks", out / "a.mkv"
+        ),
+        "`lipcore.clips`, with `speaking`": lambda: list(lipcore.clips(path)),
+        "`lipcore.paste`": lambda: lipcore.paste(path, clips, darker, out / "a.mp4"),
+        "`lipcore paste`": _command("paste", path, *pairs, "-o", out / "a.mp4"),
+        "`lipcore.summarize`, of a track": lambda: lipcore.summarize(track, grid),
+        "`lipcore summarize`, of a saved track": _command(
+            "summarize", saved, grid, "-o", out / "b.csv"
+        ),
     }
 
 
