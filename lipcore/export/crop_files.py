@@ -21,7 +21,7 @@ def save(
         from lipcore.media import encoding  # photos do without PyAV
 
         timed = ((crop, index / fps) for index, crop in enumerate(chain.from_iterable(blocks)))
-        return encoding.write(path, timed, fps, quality=encoding.CROPS)
+        return encoding.write(path, timed, fps, quality=encoding.FAITHFUL)
     with files.replacing(path) as partial, partial.open("wb") as file:
 
         def write_header(count: int) -> None:  # NumPy pads it, so any count has the same length

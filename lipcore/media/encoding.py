@@ -28,8 +28,7 @@ class Quality(NamedTuple):
 
 
 VIEWING = Quality(20)
-FAITHFUL = Quality(14)
-CROPS = Quality(15, "superfast")  # as true as FAITHFUL in two thirds of the time, but larger
+FAITHFUL = Quality(15, "superfast")  # "veryfast" would halve the size, in 1.6 times the time
 LOSSLESS = Quality(0, "ultrafast")
 
 _TICK = Fraction(1, 90_000)
