@@ -132,9 +132,7 @@ def _face(views: SceneViews, row: int, change: Change, rng: np.random.Generator)
         weights[layout.BARE] = 0 if face.change is Change.OBSTACLE else 0.05
         weights[layout.LOG_BOX] = 0.05
         weights[layout.POSE] = 0.22 * face.trust[1]
-        # In profile YuNet's points are far off, and the rendered heads must outweigh them.
-        of_points = face.trust[0] ** 2 * np.array([0.35, 0.35, 0.25, 0.2, 0.2])
-        weights[layout.PLACES] = np.repeat([0.1 * face.trust[0], *of_points], 2)
+        weights[layout.PLACES] = face.trust[0] * np.repeat([0.1, 0.35, 0.35, 0.2, 0.15, 0.15], 2)
     return Example(pixels, target, weights)
 
 
