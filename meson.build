@@ -2,7 +2,7 @@ project(
   'lipcore',
   'c',
   'cython',
-  version: '0.2.0.dev0',
+  version: '0.2.0',
   meson_version: '>=1.3',
   default_options: ['c_std=c11', 'buildtype=release'],
 )
