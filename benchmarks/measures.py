@@ -279,13 +279,18 @@ def depths(data: Path) -> None:
 
 
 def fit(data: Path) -> None:
-    """``measures.RELIEFS``, from what is found in pictures of training people."""
+    """``measures.RELIEFS``, from training people: what is found, and the heads' exact contours.
+
+    What is found alone gives a correction that is too strong for other people.
+    """
     rng = np.random.default_rng(3)
     moments = [[views[c] for c in ("a", *MUCT_VIEWS)] for views in muct_views(data, held_out=False)]
-    for index, sitter in enumerate(sitters(data, 120, held_out=False)):
+    moments = moments[::3]  # or MUCT would outweigh the heads
+    for index, sitter in enumerate(sitters(data, 72, held_out=False)):
         shape = expressions.random_expression(rng, KINDS[index % len(KINDS)])
         poses = [FRONT, *rng.uniform((-36, -33, 0), (36, 33, 0), (5, 3))]
-        moments.append([lipcore.segment(sitter.render(pose, shape).pixels) for pose in poses])
+        views = [results(sitter.render(pose, shape)) for pose in poses]
+        moments += [[each[source] for each in views] for source in SOURCES]
     harness.table(
         ["measure", *Relief._fields], ([name, *each] for name, each in reliefs(moments).items())
     )

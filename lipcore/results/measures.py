@@ -48,14 +48,14 @@ _PARTED = 0.01  # the gap, as a share of the spread, from which the lips count a
 
 _WIDTHS = ("spread", "inner_width")
 RELIEFS = {
-    "spread": Relief(0.02, -0.08, -0.03),
-    "inner_width": Relief(0.28, -0.17, -0.45),
-    "aperture": Relief(0.51, -0.09, -0.32),
-    "outer_height": Relief(0.29, 0.05, 0.01),
-    "opening_area": Relief(0.75, -0.21, -0.59),
-    "lip_area": Relief(0.25, -0.02, 0.23),
-    "upper_thickness": Relief(0.70, 0.12, 0.39),
-    "lower_thickness": Relief(-0.12, 0.05, 0.01),
+    "spread": Relief(0.07, -0.04, -0.07),
+    "inner_width": Relief(0.17, -0.07, -0.20),
+    "aperture": Relief(0.58, -0.18, -0.48),
+    "outer_height": Relief(0.35, 0.06, -0.01),
+    "opening_area": Relief(0.67, -0.16, -0.50),
+    "lip_area": Relief(0.30, 0.02, 0.22),
+    "upper_thickness": Relief(0.77, 0.24, 0.32),
+    "lower_thickness": Relief(-0.09, 0.09, 0.19),
 }
 """The shape in depth of each size, fitted on rendered heads and on MUCT's simultaneous views."""
 

@@ -25,9 +25,10 @@ def wire_lips(left_raised=0.0, pout=0.0):
     return np.array(contours)
 
 
-def seen(pose, lips):
+def seen(pose, lips, distance=np.inf):
     def project(points):
-        return (np.asarray(points) @ rotation_of(pose).T)[..., :2] * PIXELS + (300, 200)
+        turned = np.asarray(points) @ rotation_of(pose).T
+        return turned[..., :2] / (1 + turned[..., 2:] / distance) * PIXELS + (300, 200)
 
     rigid = project([[-0.5, 0, 0], [0.5, 0, 0], [0, 0.47, -0.58]])
     outer, inner = project(lips).astype(np.float32)
@@ -37,10 +38,10 @@ def seen(pose, lips):
 
 @pytest.mark.parametrize("pose", POSES)
 def test_head_movement_stays_out_of_measures_in_eyes(pose):
-    measured = seen(pose, wire_lips()).measures_in("eyes")
-    true = {"spread": 0.8, "outer_height": 0.5}
-    assert measured["spread"] == pytest.approx(true["spread"], rel=0.04)
-    assert measured["outer_height"] == pytest.approx(true["outer_height"], rel=0.04)
+    near = seen(pose, wire_lips(), distance=20).measures_in("eyes")  # about 1.3 m
+    assert near["spread"] == pytest.approx(0.8, rel=0.04)
+    far = seen(pose, wire_lips()).measures_in("eyes")  # the lean already holds the perspective
+    assert far["outer_height"] == pytest.approx(0.5, rel=0.04)
 
 
 def test_pixels_are_as_seen():
