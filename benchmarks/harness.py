@@ -1,6 +1,7 @@
 """What every benchmark shares: its command line, its clock and its tables."""
 
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -64,6 +65,12 @@ def milliseconds(
 def processor_milliseconds(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
     """The same in this process's processor time, which other programs disturb less."""
     return milliseconds(*calls, rounds=rounds, clock=time.process_time)
+
+
+def children_time() -> float:
+    """A clock: the processor seconds of the commands that have ended, with their workers."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def passes(make: Callable[[], Callable[[object], object]], frames: list) -> Callable[[], None]:
