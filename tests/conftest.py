@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 
@@ -72,3 +73,11 @@ def labelled(tmp_path_factory):
         moved = Lips(*cv2.transform(np.array([outer, lips.inner]), matrix), lips.shape, 1, None)
         (folder / f"{index}.pts").write_text(lips_files.pts([moved]))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def ordinary_priority():
+    """As root, the AV1 encoder makes its caller real-time, which starves a pool on one core."""
+    yield
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_FIFO:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
