@@ -1,7 +1,5 @@
 """The shipped networks on a real mouth, with things drawn whose place is known."""
 
-import itertools
-
 import cv2
 import numpy as np
 import pytest
@@ -9,8 +7,6 @@ import pytest
 import lipcore
 import samples
 from lipcore.geometry import contours
-from lipcore.media import pictures
-from lipcore.tracking.replay import with_pixels
 
 
 def iou(one, other):
@@ -23,10 +19,6 @@ def in_a_photo(rgb):
 
 def in_video(rgb):
     return lipcore.Tracker().update(rgb)[0]
-
-
-def on_the_clear_contours(rgb):
-    return with_pixels(lipcore.segment(samples.face()), pictures.from_array(rgb), None)
 
 
 each_way = pytest.mark.parametrize("find", [in_a_photo, in_video])
@@ -46,14 +38,8 @@ def test_the_teeth_fill_a_smile_at_any_roll(find, degrees):
     assert lips.mask("tongue").sum() < 0.02 * inside.sum()
 
 
-@pytest.mark.parametrize(
-    ("find", "color"),
-    [
-        *itertools.product([in_a_photo, in_video], [(205, 150, 120), (60, 90, 200)]),
-        # The search may take what is beside a black rod for the whole mouth.
-        (on_the_clear_contours, (20, 20, 20)),
-    ],
-)
+@each_way
+@pytest.mark.parametrize("color", [(205, 150, 120), (20, 20, 20), (60, 90, 200)])
 def test_a_rod_in_front_is_left_out_and_counted(find, color):
     clear, rgb = lipcore.segment(samples.face()), samples.face().copy()
     across = (np.arange(320) - clear.outer[:, 0].mean() - 14) / 10
