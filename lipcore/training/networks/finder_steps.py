@@ -28,8 +28,14 @@ _FOR_PROPOSALS = {
 }
 _FOR_MOUTHS = {"photos": 2000, "turned": 4500, "close": 12_000, "elsewhere": 12_000}
 _CLOSE_UPS: Shares = {
-    "mouths": {"helen": 0.1, "other": 0.12, "muct": 0.08, "clips": 0.06}
-    | {"nothing": 0.1, "eyes": 0.08},
+    "mouths": {
+        "helen": 0.1,
+        "other": 0.12,
+        "muct": 0.08,
+        "clips": 0.06,
+        "nothing": 0.1,
+        "eyes": 0.08,
+    },
     "drawn": {"slit": 0.03, "hole": 0.04, "tongue": 0.12},
     "rendered": {"front": 0.12, "side": 0.06},
     "found": {"mistakes": 0.02, "hands": 0.07},
@@ -68,15 +74,11 @@ def train_face_check(shop: Workshop, rng: np.random.Generator) -> None:
 
 
 def ship(shop: Workshop, rng: np.random.Generator) -> None:
-    """Show the proposal network rendered heads, mine its mouths anew, and write finder.npz."""
+    """Show the proposal network rendered heads, and write finder.npz."""
     proposals, steps = _proposals(shop, "polish-proposals"), shop.scaled(5000)
     bank = _scenes(shop, _FOR_PROPOSALS | {"fairface": 4000}, rng)
     proposal_network.train(proposals, bank, steps, steps, 1e-3, rng, _heads(shop))
-    del bank  # two would not fit in memory
     mouth = ConvNet.from_state(mouth_network.LAYERS, shop.kept("mouth-check"))
-    mouth_network.train(
-        mouth, _scenes(shop, _FOR_MOUTHS, rng), proposals, shop.scaled(8000), 1.5e-3, rng
-    )
     face = ConvNet.from_state(face_network.LAYERS, shop.kept("face-check"))
     arrays = models.joined(proposals=proposals.arrays(), mouth=mouth.arrays(), face=face.arrays())
     shop.ship("finder", arrays, _STEPS)
