@@ -101,6 +101,18 @@ def table_1(data: Path) -> None:
     harness.table(("photos", "sequences", *TRACKERS), rows)
 
 
+def more_faces(data: Path) -> None:
+    """``table_1`` on four times as much of CelebAMask-HQ: a few lost faces decide its mean."""
+    trackers = {name: TRACKERS[name] for name in ("DBN", "MediaPipe")}
+    sequences = _filmed(sets.listed(sets.celeba, data)[3::4], _FRAMES)
+    errors = np.array(list(_errors(sequences, trackers).values()))
+    rows = (
+        (name, len(each), float(each.mean()), float(np.median(each)))
+        for name, each in zip(trackers, errors.T, strict=True)
+    )
+    harness.table(("tracker", "sequences", "mean", "median"), rows)
+
+
 def ablation(data: Path) -> None:
     """Mean Hammoude distance without one part at a time."""
     variants = {
@@ -160,4 +172,4 @@ def frame_times(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(table_1, ablation, pretraining, confidence, frame_times)
+    harness.main(table_1, more_faces, ablation, pretraining, confidence, frame_times)
